@@ -8,8 +8,8 @@ import numpy as np
 import gaitcore
 from bench.harness import MB, Case
 from bench.one_camera import masks_of
-from gaitcore import sphere
 from gaitcore.gallery.store import Store, Templates
+from gaitcore.matching import sphere
 
 TEMPLATES_EACH = 10
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from gaitcore.kernels.runtime import set_thread_count
+from gaitcore.base.threads import set_thread_count
 
 CORES = sorted(os.sched_getaffinity(0))
 # Work is repeated for this long, and at least twice more; its best time counts.

@@ -13,9 +13,9 @@ import numpy as np
 from bench.harness import Case, Setting, gaitcore_command
 from gaitcore import kernels
 from gaitcore.dataset import read_dataset
-from gaitcore.freeview.alignment import align
 from gaitcore.io.masks import read_masks
 from gaitcore.simulate import Walker, side_on
+from gaitcore.tracks.silhouettes import align
 
 
 def areas(masks) -> list[int]:

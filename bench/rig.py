@@ -13,10 +13,10 @@ from scipy import sparse
 import gaitcore
 from bench.harness import Case, Setting, gaitcore_command
 from gaitcore import simulate
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
 from gaitcore.kernels.planes import radon, weave
-from gaitcore.model import built_in_model
+from gaitcore.models.model import built_in_model
 from gaitcore.volumetric.footage import open_footage
 from gaitcore.volumetric.hull import Carver, Grid
 from gaitcore.volumetric.radon import hyperplanes

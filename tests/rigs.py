@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from gaitcore import simulate
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
 
 # Placed unevenly: in a perfect ring, cameras shifted round by one would show the same walk, turned.

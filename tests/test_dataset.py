@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from gaitcore import GaitError, dataset, kernels
+from gaitcore.base.progress import on_progress
+from gaitcore.base.threads import set_thread_count
 from gaitcore.dataset import read_dataset
-from gaitcore.progress import on_progress
 from gaitcore.simulate import Walker, side_on
 
 
@@ -67,10 +68,10 @@ def test_one_core_many_and_an_executor_agree(clean):
     before, found = kernels.thread_count(), []
     try:
         for threads in (1, 3):
-            kernels.runtime.set_thread_count(threads)
+            set_thread_count(threads)
             found.append(contents(read_dataset(clean)))
     finally:
-        kernels.runtime.set_thread_count(before)
+        set_thread_count(before)
     with ThreadPoolExecutor(2) as executor:
         assert contents(read_dataset(clean, executor=executor)) == found[0] == found[1]
 

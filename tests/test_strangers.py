@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gaitcore.strangers import Strangers, cross_validate, student_tail
+from gaitcore.matching.strangers import Strangers, cross_validate, student_tail
 
 KNOWN = Strangers(mean=0.0, spread=0.2, drift=0.05, pairs=1000)
 

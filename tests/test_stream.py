@@ -8,7 +8,7 @@ from footage import gallery_of, passing
 
 from gaitcore import Calibration, GaitError, Gallery, RigWalk, Stream, simulate, train
 from gaitcore.gallery import Match
-from gaitcore.stream.naming import Verdict
+from gaitcore.pipeline.naming import Verdict
 from gaitcore.volumetric.simulated import filmed_template
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import gaitcore
 from gaitcore.dataset import read_dataset
 from gaitcore.evaluate import evaluate, load_protocols, plan_protocols
-from gaitcore.model import built_in_model
+from gaitcore.models.model import built_in_model
 
 CROSS_VIEW = load_protocols()["casia-b"]
 TRAINING, FOLDS = range(24), (range(24, 49), range(49, 74))

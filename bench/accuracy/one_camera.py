@@ -8,9 +8,9 @@ import numpy as np
 
 import gaitcore
 from gaitcore import kernels, simulate
+from gaitcore.base.workers import spread
 from gaitcore.freeview.trajectory import turn
-from gaitcore.training import FRESH_WALKERS
-from gaitcore.workers import spread
+from gaitcore.models.training import FRESH_WALKERS
 
 
 def report(what, hits):

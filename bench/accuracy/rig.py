@@ -12,7 +12,8 @@ import numpy as np
 
 import gaitcore
 from gaitcore import simulate
-from gaitcore.camera import Camera
+from gaitcore.base.workers import spread
+from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.planes import radon
 from gaitcore.volumetric import carve_rig
 from gaitcore.volumetric.agreement import reproject
@@ -20,8 +21,7 @@ from gaitcore.volumetric.footage import open_footage
 from gaitcore.volumetric.hull import Carver
 from gaitcore.volumetric.radon import hyperplanes
 from gaitcore.volumetric.simulated import filmed_template
-from gaitcore.walk import RigWalk
-from gaitcore.workers import spread
+from gaitcore.walks.walk import RigWalk
 
 ENROLLED = ("straight1", "straight2", "straight3")
 

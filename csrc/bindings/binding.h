@@ -16,7 +16,7 @@ namespace py = pybind11;
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
-// Both raise gaitcore.errors.ArrayError.
+// Both raise gaitcore.base.errors.ArrayError.
 void require(bool condition, const char* message);
 constexpr py::ssize_t kAny = -1;
 void require_shape(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape);

@@ -21,7 +21,7 @@ Submodule::Submodule(const char* name, void (*define)(py::module_&)) {
 void require(bool condition, const char* message) {
   if (condition) return;
   py::gil_scoped_acquire gil;
-  py::set_error(py::module_::import("gaitcore.errors").attr("ArrayError"), message);
+  py::set_error(py::module_::import("gaitcore.base.errors").attr("ArrayError"), message);
   throw py::error_already_set();
 }
 
@@ -44,7 +44,6 @@ PYBIND11_MODULE(_native, module) {
     require(0 <= index && index < static_cast<int>(supported_targets().size()), "no such instruction set");
     set_active_target(index);
   });
-  module.def("thread_count", thread_count);
   module.def("set_thread_count", set_thread_count);
   for (const auto& [name, define] : submodules()) {
     auto submodule = module.def_submodule(name);

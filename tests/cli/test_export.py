@@ -5,7 +5,7 @@ from click.testing import CliRunner
 import gaitcore
 from gaitcore.cli import main
 from gaitcore.freeview.maps import segment_maps
-from gaitcore.model import BUILT_IN, built_in_model
+from gaitcore.models.model import BUILT_IN, built_in_model
 from gaitcore.simulate import Walker, side_on
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from walks import gallery_of, small_model, walk_of
 
-from gaitcore import sphere
 from gaitcore.freeview.commonness import AXES, Commonness
+from gaitcore.matching import sphere
 
 
 def crowd(count, seed, dims=AXES):

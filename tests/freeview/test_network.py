@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from gaitcore import kernels
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.freeview import Segment
 from gaitcore.freeview.network import Network
-from gaitcore.model import built_in_model
+from gaitcore.models.model import built_in_model
 from gaitcore.simulate import Walker, close_up, straight_walk
 
 PEOPLE = 12

@@ -7,7 +7,8 @@ pytest.importorskip("onnx")
 from walks import walk_of  # noqa: E402
 
 import gaitcore  # noqa: E402
-from gaitcore.errors import GaitError  # noqa: E402
+from gaitcore.base.errors import GaitError  # noqa: E402
+from gaitcore.base.progress import on_progress  # noqa: E402
 from gaitcore.freeview.corpus import simulated_segment  # noqa: E402
 from gaitcore.freeview.maps import segment_maps  # noqa: E402
 from gaitcore.freeview.training import pretrain, recipes, train_network  # noqa: E402
@@ -15,7 +16,6 @@ from gaitcore.freeview.training.augment import Augmentation  # noqa: E402
 from gaitcore.freeview.training.layers import Layers  # noqa: E402
 from gaitcore.freeview.training.muon import orthogonalised  # noqa: E402
 from gaitcore.freeview.training.optimise import Roster, strip_loss  # noqa: E402
-from gaitcore.progress import on_progress  # noqa: E402
 from gaitcore.simulate import Walker  # noqa: E402
 
 LABELS = np.repeat(range(3), 4)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.freeview import ranksvm
 from gaitcore.freeview.ranksvm import fit_ranksvm
 

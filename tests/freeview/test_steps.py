@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from gaitcore import sphere
 from gaitcore.freeview import manifold
 from gaitcore.freeview.manifold import ViewTable
 from gaitcore.freeview.reduction import view_effects
 from gaitcore.freeview.supplement import Supplementer
 from gaitcore.freeview.trajectory import Line, merge
 from gaitcore.freeview.vtm import KNOTS, ViewTransform
-from gaitcore.lda import fit_lda, group_means
+from gaitcore.matching import sphere
+from gaitcore.matching.lda import fit_lda, group_means
 
 
 def table_of(cells):

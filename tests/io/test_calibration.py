@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gaitcore import GaitError
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration, load_calibration
 from gaitcore.simulate import camera_ring
 

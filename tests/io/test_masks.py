@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gaitcore import GaitError, kernels
+from gaitcore.base.threads import set_thread_count
 from gaitcore.io.levels import NotMasksError
 from gaitcore.io.masks import as_masks, read_energy, read_masks
 from gaitcore.io.sources import kind
@@ -105,12 +106,12 @@ def test_stray_and_hidden_files_are_passed_over(tmp_path):
 def test_threads_keep_the_order(tmp_path):
     masks = figure(30, 400, 400)
     before = kernels.thread_count()
-    kernels.runtime.set_thread_count(3)
+    set_thread_count(3)
     try:
         slow = dataclasses.replace(read_masks(save(tmp_path, masks * np.uint8(255))), slow=True)
         assert ((np.array(list(slow)) != 0) == masks).all()
     finally:
-        kernels.runtime.set_thread_count(before)
+        set_thread_count(before)
 
 
 def test_a_clean_stack_is_not_copied():

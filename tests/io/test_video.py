@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from footage import SIZE, one_walk
 
-from gaitcore import GaitError, limits
+from gaitcore import GaitError
+from gaitcore.base import limits
 from gaitcore.io.video import CODECS, Video, write_video
 
 

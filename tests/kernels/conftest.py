@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gaitcore.kernels.runtime import set_thread_count, thread_count
+from gaitcore.base.threads import set_thread_count, thread_count
 
 LAYOUTS = {
     "strided": lambda array: np.repeat(array, 2, axis=-1)[..., ::2],

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gaitcore.camera import Camera
-from gaitcore.errors import ArrayError, GaitError
+from gaitcore.base.errors import ArrayError, GaitError
+from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.carving import carve, lens
 from gaitcore.volumetric.hull import Grid
 

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.threads import set_thread_count
 from gaitcore.kernels import runtime
 from gaitcore.kernels.l1_search import distances
 
@@ -38,4 +39,4 @@ def test_impossible_settings_are_refused():
     with pytest.raises(ArrayError, match="baseline"):
         runtime.set_instruction_set("mmx")
     with pytest.raises(ArrayError, match="from 1"):
-        runtime.set_thread_count(0)
+        set_thread_count(0)

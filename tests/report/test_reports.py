@@ -15,7 +15,7 @@ from gaitcore import GaitError, Gallery, Walk, simulate
 from gaitcore.evaluate.results import OpenSet, Rate, Result, Score, ViewTable
 from gaitcore.report import evaluation_report, match_report, walk_report
 from gaitcore.volumetric.simulated import filmed_template
-from gaitcore.walk import CameraWalk, RigWalk
+from gaitcore.walks.walk import CameraWalk, RigWalk
 
 NAME = '"><script>$\\bad{$ & 张'
 

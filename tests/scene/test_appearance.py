@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gaitcore.errors import ArrayError
-from gaitcore.scene.appearance import Appearance
+from gaitcore.base.errors import ArrayError
+from gaitcore.tracks.appearance import Appearance
 
 
 def test_the_own_colour_beats_another_which_beats_hiding_which_beats_background():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gaitcore.errors import ArrayError
-from gaitcore.scene.particles import ParticleFilter
+from gaitcore.base.errors import ArrayError
+from gaitcore.tracks.particles import ParticleFilter
 
 
 def test_particles_start_with_the_stated_spread():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.simulate import (
     BAGS,
     Outfit,

@@ -12,7 +12,7 @@ from gaitcore.volumetric.features import Selection
 from gaitcore.volumetric.posture import mirrored, upright
 from gaitcore.volumetric.radon import hyperplanes, select
 from gaitcore.volumetric.simulated import filmed_template
-from gaitcore.walk import RigWalk
+from gaitcore.walks.walk import RigWalk
 
 ACROSS = ((0.5, 1.6), (-0.6, -1.5))
 

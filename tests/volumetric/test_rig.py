@@ -6,7 +6,7 @@ import pytest
 from rigs import CALIBRATION, CAMERAS, film_of, motion_of, saved_rig
 
 from gaitcore import GaitError
-from gaitcore.errors import NoWalkError
+from gaitcore.base.errors import NoWalkError
 from gaitcore.io.calibration import Calibration
 from gaitcore.volumetric import RigSettings, RigTemplate, RigTracker, carve_rig, read_rig, rig
 from gaitcore.volumetric.cycles import find_steps

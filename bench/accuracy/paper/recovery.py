@@ -9,12 +9,12 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from bench.accuracy.paper.study import Study, print_table
-from gaitcore import sphere
 from gaitcore.evaluate.trials import Trial
 from gaitcore.freeview.manifold import ViewTable
 from gaitcore.freeview.supplement import Supplementer
 from gaitcore.freeview.vtm import KNOTS
-from gaitcore.model import Model
+from gaitcore.matching import sphere
+from gaitcore.models.model import Model
 
 # Each baseline is given whichever of these suits it best, on the test people themselves.
 NEIGHBOUR_COUNTS = (1, 3, 5, 10, 20)

@@ -8,9 +8,9 @@ import numpy as np
 from gaitcore.dataset import Dataset, Entry
 from gaitcore.evaluate import Plan, load_protocols, plan_protocols
 from gaitcore.freeview.vtm import KNOT_DEGREES, KNOTS
-from gaitcore.model import Model
-from gaitcore.training import train
-from gaitcore.walk import CameraWalk
+from gaitcore.models.model import Model
+from gaitcore.models.training import train
+from gaitcore.walks.walk import CameraWalk
 
 
 @dataclass(frozen=True)

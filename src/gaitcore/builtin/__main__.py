@@ -4,9 +4,9 @@ import click
 
 from gaitcore.freeview import appearance
 from gaitcore.io.bundles import to_bytes
-from gaitcore.model import BUILT_IN, built_in_model
-from gaitcore.training import fit_camera, simulated_people, train
-from gaitcore.walk import RigWalk
+from gaitcore.models.model import BUILT_IN, built_in_model
+from gaitcore.models.training import fit_camera, simulated_people, train
+from gaitcore.walks.walk import RigWalk
 
 WALKERS = 800, 12  # people, and walks of each
 

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import gaitcore
+from gaitcore.base.errors import GaitError
 from gaitcore.cli.output import printable, progress_bars
-from gaitcore.errors import GaitError
 
 COMMANDS = [
     "demo", "enroll", "identify", "verify", "list", "remove", "backup", "inspect", "extract", "watch",

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gaitcore.base.errors import GaitError
 from gaitcore.cli.output import note
-from gaitcore.errors import GaitError
 
 if TYPE_CHECKING:
     from gaitcore.dataset import Dataset
     from gaitcore.io.layouts import Tree
-    from gaitcore.walk import Walk
+    from gaitcore.walks.walk import Walk
 
 partition_option = click.option(
     "--partition", type=click.Path(), help="An OpenGait partition file, which says who trains and is tested."

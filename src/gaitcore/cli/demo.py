@@ -3,12 +3,12 @@ from collections.abc import Callable
 import click
 
 from gaitcore import simulate
+from gaitcore.base.errors import NoWalkError
+from gaitcore.base.progress import tracked
 from gaitcore.cli.output import emit, json_option
-from gaitcore.errors import NoWalkError
 from gaitcore.gallery import Gallery
-from gaitcore.progress import tracked
 from gaitcore.volumetric.simulated import filmed_template
-from gaitcore.walk import RigWalk, Walk
+from gaitcore.walks.walk import RigWalk, Walk
 
 PEOPLE = ("ana", "ben", "chen", "dara", "eli")
 ENROLLED_DIRECTIONS = (90, 60, 240)

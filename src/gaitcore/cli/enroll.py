@@ -3,14 +3,14 @@ from typing import Any
 
 import click
 
+from gaitcore.base.errors import GaitError
 from gaitcore.cli.options import reading_options, track_option
 from gaitcore.cli.output import emit, json_option, note, plural
 from gaitcore.cli.sources import Sources, label
-from gaitcore.errors import GaitError
 from gaitcore.gallery import Gallery
 from gaitcore.gallery.names import checked_name
-from gaitcore.model import Model
-from gaitcore.walk import Walk, as_walks
+from gaitcore.models.model import Model
+from gaitcore.walks.walk import Walk, as_walks
 
 # A passer-by is rare, and would slip through at this rate. At 1%, half of the true passes are left out.
 PASSER_BY_CHANCE = 0.05

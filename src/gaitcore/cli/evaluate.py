@@ -43,7 +43,7 @@ def command(
     """Measure how well people are named in DATASET, a folder with a folder for each person."""
     from gaitcore.dataset import list_dataset
     from gaitcore.evaluate import evaluate, load_partition, plan_protocols
-    from gaitcore.model import load_model
+    from gaitcore.models.model import load_model
 
     if report:
         from gaitcore.report import evaluation_report

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from gaitcore.base.errors import GaitError
 from gaitcore.cli.output import emit, json_option
-from gaitcore.errors import GaitError
 from gaitcore.freeview.maps import SHAPE
 from gaitcore.io.bundles import write_private
-from gaitcore.model import built_in_model, load_model
+from gaitcore.models.model import built_in_model, load_model
 
 
 @click.command("export")

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gaitcore.base.errors import GaitError, NoWalkError
+from gaitcore.base.progress import tracked
 from gaitcore.cli.output import emit, json_option, note
 from gaitcore.cli.video_options import video_options
-from gaitcore.errors import GaitError, NoWalkError
-from gaitcore.progress import tracked
 from gaitcore.scene import VideoSettings
 
 if TYPE_CHECKING:
-    from gaitcore.freeview.alignment import Silhouettes
+    from gaitcore.tracks.silhouettes import Silhouettes
 
 
 @click.command()
@@ -32,7 +32,7 @@ def command(
     Track 7 of hall.mp4 goes to FOLDER/hall-007/walk/camera, aligned to 64×64 in OpenGait's layout. The boxes
     of all its tracks go to FOLDER/hall.txt, in MOTChallenge format.
     """
-    from gaitcore.workers import spread
+    from gaitcore.base.workers import spread
 
     [(stem, count)] = Counter(video.stem for video in videos).most_common(1)
     if count > 1:
@@ -55,9 +55,9 @@ def command(
 
 def _extract(video: Path, output: Path, pickled: bool, settings: VideoSettings) -> list[dict[str, Any]] | str:
     """A record for each track, or why the video gave none."""
-    from gaitcore.freeview.alignment import usable
     from gaitcore.io.mot import format_boxes
     from gaitcore.tracks import read_tracks
+    from gaitcore.tracks.silhouettes import usable
 
     listing = output / f"{video.stem}.txt"
     try:

@@ -14,7 +14,7 @@ from gaitcore.cli.options import (
 from gaitcore.cli.output import emit, json_option
 from gaitcore.cli.sources import Sources, chosen, identity, label
 from gaitcore.gallery import Gallery, Match
-from gaitcore.walk import Walk
+from gaitcore.walks.walk import Walk
 
 
 @click.command("identify")
@@ -82,10 +82,10 @@ def _annotated(
     reading: dict[str, Any],
     as_json: bool,
 ) -> list[tuple[Walk, Match]]:
-    from gaitcore.annotation import annotate
     from gaitcore.io.sources import kind
     from gaitcore.io.video import check_writable
-    from gaitcore.reading import rig_or_camera, walks_of_tracks
+    from gaitcore.pipeline.annotation import annotate
+    from gaitcore.pipeline.reading import rig_or_camera, walks_of_tracks
     from gaitcore.tracks import read_tracks
 
     if kind(video) != "video":

@@ -11,7 +11,7 @@ from gaitcore import kernels
 from gaitcore.cli.options import existing_gallery
 from gaitcore.cli.output import emit, json_option
 from gaitcore.gallery import database
-from gaitcore.model import FORMAT, Model, load_model
+from gaitcore.models.model import FORMAT, Model, load_model
 
 EXTRAS = {"plot": "matplotlib", "train": "torch", "detect": "transformers"}
 

@@ -5,8 +5,8 @@ import click
 from gaitcore.cli.options import reading_options, report_option
 from gaitcore.cli.output import emit, json_option
 from gaitcore.cli.sources import identity, label
-from gaitcore.reading import read_walks
-from gaitcore.walk import CameraWalk, Walk
+from gaitcore.pipeline.reading import read_walks
+from gaitcore.walks.walk import CameraWalk, Walk
 
 
 @click.command("inspect")

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from gaitcore.progress import on_progress
+from gaitcore.base.progress import on_progress
 
 # Work that ends sooner draws no bar, and so never pays for importing Rich.
 PATIENCE_S = 0.5

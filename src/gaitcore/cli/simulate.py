@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 
 from gaitcore import simulate
+from gaitcore.base.errors import GaitError
+from gaitcore.base.progress import tracked
+from gaitcore.base.workers import spread
 from gaitcore.cli.output import emit, json_option
-from gaitcore.errors import GaitError
 from gaitcore.io.calibration import Calibration
-from gaitcore.progress import tracked
-from gaitcore.workers import spread
 
 FPS = 25
 EMPTY_FRAMES = 25  # a video opens on the empty room, as a fixed camera's recording does

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from gaitcore.base.errors import GaitError, NoWalkError
+from gaitcore.base.progress import tracked
 from gaitcore.cli.output import note
-from gaitcore.errors import GaitError, NoWalkError
-from gaitcore.progress import tracked
-from gaitcore.reading import read_walks
-from gaitcore.walk import Walk
+from gaitcore.pipeline.reading import read_walks
+from gaitcore.walks.walk import Walk
 
 # Fewer sources than this are read sooner than workers start.
 SPREAD_FROM = 4
@@ -36,7 +36,7 @@ class Sources:
         if len(self._paths) < SPREAD_FROM:
             yield from map(self._read, enumerate(self._paths))
             return
-        from gaitcore.workers import spread
+        from gaitcore.base.workers import spread
 
         early, due = {}, 0
         for (index, _), outcome in spread(self._read, list(enumerate(self._paths))):

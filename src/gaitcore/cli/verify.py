@@ -5,8 +5,8 @@ import click
 from gaitcore.cli.options import existing_gallery, false_accept_option, reading_options, track_option
 from gaitcore.cli.output import emit, json_option
 from gaitcore.cli.sources import chosen, identity
-from gaitcore.reading import read_walks
-from gaitcore.walk import as_walks
+from gaitcore.pipeline.reading import read_walks
+from gaitcore.walks.walk import as_walks
 
 SAID_NO = 3
 

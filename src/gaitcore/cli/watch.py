@@ -30,7 +30,7 @@ def command(gallery: str, source: str, false_accept: float, reading: dict[str, A
         before = signal.signal(number, lambda *_: stop.set())
         context.call_on_close(partial(signal.signal, number, before))
 
-    from gaitcore.stream import Stream
+    from gaitcore.pipeline.stream import Stream
 
     for event in Stream(existing_gallery(gallery, false_accept), **reading).watch(source, stop, note):
         record = asdict(event)

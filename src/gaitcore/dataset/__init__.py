@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from gaitcore.base.errors import GaitError
+from gaitcore.base.progress import tracked
+from gaitcore.base.workers import spread
 from gaitcore.dataset.cache import WalkCache
-from gaitcore.errors import GaitError
 from gaitcore.io.files import FileError, StrPath
 from gaitcore.io.layouts import Entry, Tree, find_walks
-from gaitcore.progress import tracked
-from gaitcore.reading import read_walks
-from gaitcore.walk import Walk
-from gaitcore.workers import spread
+from gaitcore.pipeline.reading import read_walks
+from gaitcore.walks.walk import Walk
 
 __all__ = ["Dataset", "Entry", "read_dataset"]
 

@@ -13,7 +13,7 @@ from gaitcore.io import records
 from gaitcore.io.bundles import flatten, section
 from gaitcore.io.files import FileError, StrPath, reading
 from gaitcore.io.layouts import Entry
-from gaitcore.walk import Walk
+from gaitcore.walks.walk import Walk
 
 APPLICATION_ID = int.from_bytes(b"gcch")
 # A process that is killed loses at most this much of its work.

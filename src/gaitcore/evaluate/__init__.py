@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from threadpoolctl import threadpool_limits
 
+from gaitcore.base.progress import tracked
 from gaitcore.dataset import Dataset, Entry
 from gaitcore.evaluate.protocol import Partition, Protocol, ProtocolError, load_partition, load_protocols
 from gaitcore.evaluate.results import OpenSet, Rate, Result, Score, ViewTable
@@ -13,10 +14,9 @@ from gaitcore.evaluate.runner import run
 from gaitcore.evaluate.trials import Plan, plan
 from gaitcore.io.layouts import Tree
 from gaitcore.kernels import thread_count
-from gaitcore.model import Model
-from gaitcore.progress import tracked
-from gaitcore.training import train
-from gaitcore.walk import Walk
+from gaitcore.models.model import Model
+from gaitcore.models.training import train
+from gaitcore.walks.walk import Walk
 
 __all__ = [
     "OpenSet", "Partition", "Plan", "Protocol", "ProtocolError", "Rate", "Result", "Score", "ViewTable",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.io.files import StrPath, file_size, reading
 
 CAMERAS = ("together", "pairs", "leave one out", "view missing", "one view", "lose a view")

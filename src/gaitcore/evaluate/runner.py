@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from gaitcore.base.progress import tracked
 from gaitcore.dataset import Dataset, Entry
 from gaitcore.evaluate import metrics
 from gaitcore.evaluate.metrics import Searches
 from gaitcore.evaluate.results import OpenSet, Result, Score
 from gaitcore.evaluate.trials import Plan, matching
 from gaitcore.gallery import Gallery
-from gaitcore.model import Model
-from gaitcore.progress import tracked
+from gaitcore.models.model import Model
 
 # Distances are held for this many (probe, person) pairs at a time.
 PAIRS_AT_ONCE = 1 << 22

@@ -14,7 +14,7 @@ import numpy as np
 from gaitcore.freeview.descriptor import describe
 from gaitcore.freeview.segment import Segment
 from gaitcore.io.arrays import load_npz
-from gaitcore.lda import Projection, fit_lda, group_means
+from gaitcore.matching.lda import Projection, fit_lda, group_means
 
 BUILT_IN = Path(__file__).parents[1] / "builtin" / "views.gait"
 STEP_DEGREES = 10

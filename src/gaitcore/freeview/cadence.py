@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitcore.freeview.segment import Segment
-from gaitcore.lda import group_means
+from gaitcore.matching.lda import group_means
 
 # Bells of the period's logarithm, so many widths from the usual one.
 BELLS = np.arange(16) - 7.5

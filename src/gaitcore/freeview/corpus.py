@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gaitcore import kernels
-from gaitcore.camera import Camera
+from gaitcore.base.progress import tracked
 from gaitcore.freeview.maps import SHAPE, segment_maps
 from gaitcore.freeview.segment import Segment
-from gaitcore.progress import tracked
+from gaitcore.geometry.camera import Camera
 from gaitcore.simulate import BAGS, Outfit, Walker, close_up
 from gaitcore.simulate.skeleton import rotations
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gaitcore import sphere
 from gaitcore.freeview.cadence import Cadence
 from gaitcore.freeview.descriptor import describe
 from gaitcore.freeview.reduction import Recipe, Reduction
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.vtm import ViewTransform
 from gaitcore.io.bundles import flatten, section
+from gaitcore.matching import sphere
 
 if TYPE_CHECKING:
     from gaitcore.freeview.network import Network

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gaitcore.errors import NoWalkError
-from gaitcore.freeview.alignment import MIN_HEIGHT_PX
+from gaitcore.base.errors import NoWalkError
+from gaitcore.tracks.silhouettes import MIN_HEIGHT_PX
 
 # Fainter than this is noise, or a piece that few frames had.
 FAINT = 0.1

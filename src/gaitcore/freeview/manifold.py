@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitcore import sphere
 from gaitcore.freeview.trajectory import MERGE_DEGREES
 from gaitcore.freeview.vtm import KNOT_DEGREES, KNOTS
 from gaitcore.kernels import jgm
+from gaitcore.matching import sphere
 
 # Views v and 180 − v look alike once folded, about as much as views this far apart.
 OPPOSITE_DEGREES = 30.0

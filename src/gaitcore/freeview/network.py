@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.freeview.maps import SHAPE, segment_maps
 from gaitcore.freeview.segment import Segment
 

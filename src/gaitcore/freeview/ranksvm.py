@@ -14,7 +14,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.rank_loss import rank_loss
 
 # Queries are thinned evenly to this many (query, walk) scores, so time stays linear in the walks.

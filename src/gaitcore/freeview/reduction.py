@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitcore.freeview.vtm import KNOTS, knot_weights
-from gaitcore.lda import fit_lda, group_means
+from gaitcore.matching.lda import fit_lda, group_means
 
 # In segments: how hard neighbouring knots' means pull on each other.
 STIFFNESS = 1.0

@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from gaitcore.freeview.alignment import Silhouettes
 from gaitcore.freeview.appearance import with_view
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.trajectory import fit_line, merge
+from gaitcore.tracks.silhouettes import Silhouettes
 
 # Slower than any walk: the person stands, or is on a treadmill, or the camera follows them.
 SLOWEST_M_PER_CYCLE = 0.3

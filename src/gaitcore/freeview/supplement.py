@@ -6,10 +6,10 @@ averaged by nearness, and the neighbours lend only how the missing view differs 
 
 import numpy as np
 
-from gaitcore import sphere
 from gaitcore.freeview.manifold import FALL_DEGREES, ViewTable, view_gaps
 from gaitcore.freeview.vtm import KNOTS
 from gaitcore.kernels import l1_search
+from gaitcore.matching import sphere
 
 NEIGHBOURS = 5
 NEIGHBOUR_SHARE = 0.1  # the paper's λ

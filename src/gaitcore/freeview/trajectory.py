@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.camera import Camera, pinhole_matrix
-from gaitcore.errors import ArrayError
-from gaitcore.freeview.alignment import Silhouettes
+from gaitcore.base.errors import ArrayError
+from gaitcore.geometry.camera import Camera, pinhole_matrix
+from gaitcore.tracks.silhouettes import Silhouettes
 
 MERGE_DEGREES = 15.0  # the paper's threshold
 DEFAULT_FOV = 50.0  # degrees across the image's width: a camcorder, or a surveillance lens of middle length

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitcore.lda import group_means
+from gaitcore.matching.lda import group_means
 
 KNOT_DEGREES = 18
 KNOTS = np.arange(0, 181, KNOT_DEGREES)

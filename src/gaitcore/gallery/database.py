@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from gaitcore.errors import VersionError
+from gaitcore.base.errors import VersionError
 from gaitcore.io.bundles import private_draft
 from gaitcore.io.files import FileError, StrPath, reading
 

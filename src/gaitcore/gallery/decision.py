@@ -4,8 +4,8 @@ import numpy as np
 
 from gaitcore.gallery.results import Candidate, Match
 from gaitcore.gallery.search import Comparison
-from gaitcore.model import Model
-from gaitcore.strangers import likeness
+from gaitcore.matching.strangers import likeness
+from gaitcore.models.model import Model
 
 # From this many people on, their scores say more about a site than the look of one walk does.
 TELLING_COHORT = 16

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from gaitcore.errors import PATH, ArrayError, GaitError, NotEnrolledError, expect
+from gaitcore.base.errors import PATH, ArrayError, GaitError, NotEnrolledError, expect
+from gaitcore.base.progress import tracked
 from gaitcore.gallery.decision import decide
 from gaitcore.gallery.names import checked_name
 from gaitcore.gallery.results import Enrolment, Match, Matching
@@ -14,9 +15,15 @@ from gaitcore.gallery.search import POOL, SHORTLIST, Comparison, Index, Pool, co
 from gaitcore.gallery.store import State, Store, Templates
 from gaitcore.io import records
 from gaitcore.io.files import StrPath
-from gaitcore.model import Model, built_in_model, load_model, model_from_bytes, sample_views, sample_weights
-from gaitcore.progress import tracked
-from gaitcore.walk import Walk, as_walks
+from gaitcore.models.model import (
+    Model,
+    built_in_model,
+    load_model,
+    model_from_bytes,
+    sample_views,
+    sample_weights,
+)
+from gaitcore.walks.walk import Walk, as_walks
 
 
 class Gallery:

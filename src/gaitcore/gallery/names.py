@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 LONGEST_NAME = 1000
 

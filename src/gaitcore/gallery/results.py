@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from gaitcore.freeview.supplement import Supplementer
 from gaitcore.gallery.results import Matching
 from gaitcore.gallery.store import State, Store
 from gaitcore.kernels.l1_search import L1Index
-from gaitcore.model import Model, sample_views, sample_weights
-from gaitcore.walk import Walk
+from gaitcore.models.model import Model, sample_views, sample_weights
+from gaitcore.walks.walk import Walk
 
 # Enough people to show how near strangers come, and to lend views; few enough to compare with in no time.
 POOL = 256

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.errors import NotEnrolledError
+from gaitcore.base.errors import NotEnrolledError
 from gaitcore.gallery.database import Database
 from gaitcore.io.files import FileError
 

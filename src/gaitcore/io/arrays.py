@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
+from gaitcore.base.limits import check_unpacked
 from gaitcore.io.files import FileError, StrPath, file_size, reading
-from gaitcore.limits import check_unpacked
 
 # A larger file is mapped, so that only the frames in use take memory. A map holds its file open.
 MAP_FROM_BYTES = 16 << 20

@@ -3,8 +3,8 @@
 import os
 import re
 
-from gaitcore.errors import GaitError
-from gaitcore.limits import check_unpacked
+from gaitcore.base.errors import GaitError
+from gaitcore.base.limits import check_unpacked
 
 StrPath = str | os.PathLike[str]
 

@@ -6,9 +6,9 @@ import struct
 import cv2
 import numpy as np
 
+from gaitcore.base.limits import check_image_size
 from gaitcore.io.files import FileError, StrPath, read_bytes
 from gaitcore.kernels.png import decode_mask
-from gaitcore.limits import check_image_size
 
 JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 TIFF_WIDTH, TIFF_HEIGHT, TIFF_SHORT = 256, 257, 3

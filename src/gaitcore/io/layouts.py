@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.io import levels
 from gaitcore.io.files import (
     ARRAY_SUFFIXES,

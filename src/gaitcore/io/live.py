@@ -11,9 +11,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from gaitcore.base.limits import check_image_size
 from gaitcore.io.files import FileError
 from gaitcore.io.video import frame_rate, open_capture, pixel_shape, quiet_opencv, stretched
-from gaitcore.limits import check_image_size
 
 # Frames that may wait while a track is being named. Beyond them, the oldest is dropped.
 QUEUE = 8

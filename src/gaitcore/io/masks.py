@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitcore.base.limits import check_frames, check_image_size, check_unpacked
 from gaitcore.io import levels
 from gaitcore.io.files import ARRAY_SUFFIXES, IMAGE_SUFFIXES, FileError, StrPath, list_folder, suffix
 from gaitcore.io.images import read_image
 from gaitcore.io.numbering import number_frames
 from gaitcore.io.sources import mask_file
 from gaitcore.kernels import thread_count
-from gaitcore.limits import check_frames, check_image_size, check_unpacked
 
 # How many frames, spread over the walk, are looked at to judge what the images are.
 SAMPLES = 3

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from gaitcore.base.limits import MAX_FRAMES, check_frames
 from gaitcore.io.files import NUMBER, FileError
-from gaitcore.limits import MAX_FRAMES, check_frames
 
 # Numbers that usually step by more than this are clock times: so few frames would show no gait.
 LARGEST_FRAME_STEP = 6

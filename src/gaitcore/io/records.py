@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gaitcore.limits import MAX_UNPACKED_BYTES
+from gaitcore.base.limits import MAX_UNPACKED_BYTES
 
 
 def encode(arrays: Mapping[str, np.ndarray], compress: bool) -> bytes:

@@ -12,9 +12,9 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from gaitcore.base.limits import check_frames, check_image_size
 from gaitcore.io.files import DEFAULT_FPS, FileError, StrPath, file_size, reading
 from gaitcore.kernels import thread_count
-from gaitcore.limits import check_frames, check_image_size
 
 Item = TypeVar("Item")
 

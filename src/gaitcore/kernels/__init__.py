@@ -3,8 +3,9 @@
 import importlib
 from types import ModuleType
 
+from gaitcore.base.threads import thread_count
 from gaitcore.kernels.bits import gait_phases, mirror, nac, outline, pack, pool, unpack
-from gaitcore.kernels.runtime import instruction_set, instruction_sets, set_instruction_set, thread_count
+from gaitcore.kernels.runtime import instruction_set, instruction_sets, set_instruction_set
 from gaitcore.kernels.silhouette import align_silhouettes
 
 __all__ = [

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 
 def contiguous(values: ArrayLike, dtype: DTypeLike, name: str) -> np.ndarray:

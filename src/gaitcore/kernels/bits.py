@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels._native import nac as native_nac
 from gaitcore.kernels._native import outline as native_outline
 from gaitcore.kernels._native import phases as native_phases

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.limits import check_voxels
 from gaitcore.kernels._native import carve as native
 from gaitcore.kernels.arrays import contiguous
-from gaitcore.limits import check_voxels
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels._native import l1_search as native
 from gaitcore.kernels.arrays import contiguous
 

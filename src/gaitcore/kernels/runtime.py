@@ -1,8 +1,9 @@
-"""Which instruction set the kernels use, and how many threads."""
+"""Which instruction set the kernels use."""
 
 import os
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.threads import on_thread_count
 from gaitcore.kernels import _native
 
 
@@ -23,18 +24,6 @@ def set_instruction_set(name: str) -> None:
     _native.set_active_target(instruction_sets().index(name))
 
 
-def thread_count() -> int:
-    """How many threads the kernels use: by default, one for each core this process may run on."""
-    return _native.thread_count()
-
-
-def set_thread_count(count: int) -> None:
-    """Limit the kernels alone; `gaitcore.set_threads` limits OpenCV and BLAS too."""
-    if not 1 <= count <= 1024:
-        raise ArrayError(f"the thread count is {count}; it must be from 1 to 1024")
-    _native.set_thread_count(int(count))
-
-
-set_thread_count(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+on_thread_count(_native.set_thread_count)
 if forced := os.environ.get("GAITCORE_ISA"):
     set_instruction_set(forced)

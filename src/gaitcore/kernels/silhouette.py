@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels._native import silhouette as native
 from gaitcore.kernels.arrays import contiguous
 

@@ -8,7 +8,7 @@ from gaitcore import kernels
 from gaitcore.freeview.segment import Segment
 from gaitcore.report.charts import chart, legend, new_axes
 from gaitcore.report.page import Html, picture, row, tag
-from gaitcore.walk import CameraWalk
+from gaitcore.walks.walk import CameraWalk
 
 POSES = 8  # silhouettes shown of a cycle
 MARGIN = 10  # columns on each side of an aligned frame that a walker hardly reaches

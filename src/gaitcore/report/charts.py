@@ -4,7 +4,7 @@ import io
 import warnings
 from typing import cast
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.report.page import Html, embedded
 
 try:

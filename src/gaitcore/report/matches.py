@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from gaitcore.base.progress import tracked
 from gaitcore.gallery import Gallery, Match
 from gaitcore.io.files import StrPath
-from gaitcore.progress import tracked
 from gaitcore.report.page import Html, picture, row, tag, write_page
 from gaitcore.report.rig import side_views
 from gaitcore.report.walks import heading
-from gaitcore.walk import RigWalk, Walk
+from gaitcore.walks.walk import RigWalk, Walk
 
 
 def match_report(path: StrPath, matches: Sequence[tuple[Walk, Match]], gallery: Gallery) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from gaitcore.base.progress import tracked
 from gaitcore.io.files import StrPath
-from gaitcore.progress import tracked
 from gaitcore.report.camera import camera_figures
 from gaitcore.report.page import Html, tag, write_page
 from gaitcore.report.rig import rig_figures
-from gaitcore.walk import CameraWalk, RigWalk, Walk
+from gaitcore.walks.walk import CameraWalk, RigWalk, Walk
 
 
 def walk_report(path: StrPath, walks: Sequence[Walk]) -> None:

@@ -4,7 +4,7 @@ from itertools import starmap
 
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.io.mot import read_boxes
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.settings import Detector, VideoSettings

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gaitcore.errors import GaitError, NoWalkError
+from gaitcore.base.errors import GaitError, NoWalkError
 from gaitcore.io.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, StrPath, list_folder, suffix
 from gaitcore.io.video import Video
 from gaitcore.scene.background import Background, coarsened

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.kernels import thread_count
 from gaitcore.scene.settings import Detector
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 # Takes a BGR frame, and returns a row of left, top, width, height (pixels) for each person.
 Detector = Callable[[Any], Any]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.simulate.figure import MATERIALS, SHADOW
 
 # How often each material is nearly the colour of what is behind it, or the shadow dark enough to count.

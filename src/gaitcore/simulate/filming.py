@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from gaitcore.camera import Camera
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.draw import draw_limbs
 from gaitcore.simulate.faults import Faults
 from gaitcore.simulate.figure import MATERIALS, SHADOW

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitcore.camera import Camera
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.geometry.camera import Camera
 from gaitcore.simulate.figure import MATERIALS, Figure
 from gaitcore.simulate.gait import PITCH, YAW, Gait
 from gaitcore.simulate.outfit import Clothes, Hair, Outfit

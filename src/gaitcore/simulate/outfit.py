@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 BAGS = ("shoulder", "backpack", "hand")
 

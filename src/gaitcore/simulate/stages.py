@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.simulate.filming import film
 from gaitcore.simulate.motion import Motion, Walker
 from gaitcore.simulate.outfit import Outfit

@@ -10,7 +10,7 @@ from itertools import combinations, permutations
 import cv2
 import numpy as np
 
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.carving import Volume, carve
 from gaitcore.volumetric.hull import Carver, RigError
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.progress import tracked
 from gaitcore.kernels.planes import radon
-from gaitcore.lda import Projection, fit_lda
-from gaitcore.progress import tracked
+from gaitcore.matching.lda import Projection, fit_lda
 from gaitcore.volumetric.posture import REPEATABILITY, mirrored, swap_axes, upright, variations
 from gaitcore.volumetric.radon import hyperplanes, select
 from gaitcore.volumetric.template import RigTemplate

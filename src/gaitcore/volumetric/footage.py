@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
 from gaitcore.io.files import (
     ARRAY_SUFFIXES,

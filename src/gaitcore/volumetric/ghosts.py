@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitcore.camera import Camera
+from gaitcore.geometry.camera import Camera
 
 LINES = 720  # of sight around a camera: 3.5 cm apart at 4 m
 

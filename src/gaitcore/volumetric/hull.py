@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitcore.camera import Camera
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
+from gaitcore.base.limits import check_voxels
+from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.carving import Volume, carve, lens
-from gaitcore.limits import check_voxels
 from gaitcore.volumetric.settings import RigSettings
 
 SURVEY_VOXEL_M = 0.2  # the common view is found on a coarse grid

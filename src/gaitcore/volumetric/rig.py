@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitcore.errors import ArrayError, NoWalkError
+from gaitcore.base.errors import ArrayError, NoWalkError
+from gaitcore.base.progress import tracked
 from gaitcore.io.calibration import Calibration, load_calibration
 from gaitcore.io.files import StrPath
 from gaitcore.kernels.carving import Volume
-from gaitcore.progress import tracked
 from gaitcore.volumetric.agreement import Agreement
 from gaitcore.volumetric.footage import open_footage
 from gaitcore.volumetric.hull import Carver, Grid, RigError

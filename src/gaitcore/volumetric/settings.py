@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 VOXEL_SIZES_M = (0.005, 0.05)  # finer than any mask's outline; coarser than a shin
 

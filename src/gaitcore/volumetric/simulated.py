@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitcore.camera import Camera
+from gaitcore.base.progress import tracked
+from gaitcore.base.workers import spread
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
-from gaitcore.progress import tracked
 from gaitcore.simulate import BAGS, Motion, Outfit, Walker, film
 from gaitcore.simulate.gait import LIMBS, MEANS
 from gaitcore.volumetric.rig import RigTracker
 from gaitcore.volumetric.template import RigTemplate
-from gaitcore.workers import spread
 
 FPS = 25.0
 SKELETON = (

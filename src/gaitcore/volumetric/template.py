@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from gaitcore.errors import GaitError, NoWalkError
+from gaitcore.base.errors import GaitError, NoWalkError
 from gaitcore.kernels.bits import pool
 from gaitcore.volumetric.alignment import align, smooth_path
 from gaitcore.volumetric.cycles import find_steps, left_lead, step_width

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gaitcore.kernels.carving import Volume
-from gaitcore.scene.particles import ParticleFilter
+from gaitcore.tracks.particles import ParticleFilter
 from gaitcore.volumetric.ghosts import are_real, sight_lines
 from gaitcore.volumetric.hull import Carver, Grid
 

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 
 if not (find_spec("torch") and find_spec("onnx")):
     raise GaitError('training the network needs PyTorch and ONNX; run: pip install "gaitcore[train]"')

@@ -12,7 +12,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch.nn import functional
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.freeview.maps import SHAPE
 from gaitcore.freeview.network import Network
 

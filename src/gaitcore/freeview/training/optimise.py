@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from gaitcore.base.progress import tracked
 from gaitcore.freeview.training.layers import STRIP_DIMS, STRIPS, Layers
 from gaitcore.freeview.training.muon import Muon
-from gaitcore.progress import tracked
 
 TEMPERATURE = 0.1
 WARM_UP_STEPS = 20

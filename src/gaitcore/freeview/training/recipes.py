@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from gaitcore import kernels
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.freeview.corpus import LEVELS, WALKS, simulated_maps
 from gaitcore.freeview.maps import SHAPE, pooled_maps, segment_maps, timed_frames
 from gaitcore.freeview.network import Network

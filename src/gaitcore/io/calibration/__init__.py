@@ -8,8 +8,8 @@ from pathlib import Path
 
 import cv2
 
-from gaitcore.camera import Camera
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration.fields import make_camera
 from gaitcore.io.calibration.files import read_fields
 from gaitcore.io.calibration.world import to_world

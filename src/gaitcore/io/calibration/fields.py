@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gaitcore.camera import Camera
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
+from gaitcore.geometry.camera import Camera
 
 Fields = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import cv2
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 from gaitcore.io.calibration import formats
 from gaitcore.io.calibration.fields import Fields, missing_parts, split_key
 from gaitcore.io.files import list_folder, natural_key, reading, suffix

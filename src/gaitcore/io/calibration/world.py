@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gaitcore.camera import Camera
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
+from gaitcore.geometry.camera import Camera
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 AXES = {sign + name: float(sign + "1") * np.eye(3)["xyz".index(name)] for name in "zyx" for sign in "+-"}

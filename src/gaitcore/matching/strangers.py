@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitcore import sphere
-from gaitcore.lda import group_means
+from gaitcore.matching import sphere
+from gaitcore.matching.lda import group_means
 
 FOLDS = 3
 # Cross-validation compares about this many probes with at most this many people in each fold.

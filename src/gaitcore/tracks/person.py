@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.scene.appearance import Appearance
 from gaitcore.scene.blobs import Blob
 from gaitcore.scene.boxes import Box
-from gaitcore.scene.particles import ParticleFilter
+from gaitcore.tracks.appearance import Appearance
+from gaitcore.tracks.particles import ParticleFilter
 
 PARTICLES = 64
 # A brisk walk covers this many heights a second.

@@ -9,20 +9,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gaitcore import sphere
-from gaitcore.errors import PATH, GaitError, VersionError, expect
+from gaitcore.base.errors import PATH, GaitError, VersionError, expect
+from gaitcore.base.limits import check_unpacked
+from gaitcore.base.progress import tracked
 from gaitcore.freeview.commonness import Commonness
 from gaitcore.freeview.embedding import CameraEmbedder
 from gaitcore.io.arrays import load_npz
 from gaitcore.io.bundles import section, to_bytes, write_private
 from gaitcore.io.files import FileError, StrPath, file_size, reading
-from gaitcore.limits import check_unpacked
-from gaitcore.progress import tracked
-from gaitcore.strangers import Strangers
-from gaitcore.walk import CameraWalk, Walk
+from gaitcore.matching import sphere
+from gaitcore.matching.strangers import Strangers
+from gaitcore.walks.walk import CameraWalk, Walk
 
 FORMAT = 1
-BUILT_IN = Path(__file__).parent / "builtin"
+BUILT_IN = Path(__file__).parents[1] / "builtin"
 WALKS_AT_ONCE = 64
 
 

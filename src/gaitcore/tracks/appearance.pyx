@@ -6,7 +6,7 @@ from libc.stdlib cimport abs
 
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 
 cdef enum:
     COLUMNS = 7

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitcore.errors import NoWalkError
-from gaitcore.freeview.alignment import Silhouettes, align
+from gaitcore.base.errors import NoWalkError
+from gaitcore.base.progress import tracked
 from gaitcore.io.files import StrPath
 from gaitcore.io.masks import MaskSequence
 from gaitcore.io.video import Video
-from gaitcore.progress import tracked
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.detection import Detections
 from gaitcore.scene.foreground import MOVING_SHARE, open_foreground, reduced, reduction
 from gaitcore.scene.images import frame_as_mask, mask_as_frame
-from gaitcore.scene.person import Person, Sighting
 from gaitcore.scene.settings import VideoSettings
-from gaitcore.scene.tracking import Tracker
+from gaitcore.tracks.person import Person, Sighting
+from gaitcore.tracks.silhouettes import Silhouettes, align
+from gaitcore.tracks.tracker import Tracker
 
 # Crops are aligned, and so shrink to 512 bytes each, in batches of this many.
 BATCH = 32

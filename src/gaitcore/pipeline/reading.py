@@ -4,18 +4,18 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gaitcore.errors import PATH, NoWalkError, expect
-from gaitcore.freeview.alignment import align, usable
+from gaitcore.base.errors import PATH, NoWalkError, expect
 from gaitcore.io import sources
 from gaitcore.io.files import DEFAULT_FPS, VIDEO_SUFFIXES, FileError, StrPath, list_folder, suffix
 from gaitcore.io.masks import read_energy, read_masks
-from gaitcore.walk import CameraWalk, RigWalk, Walk, check_known
+from gaitcore.tracks.silhouettes import align, usable
+from gaitcore.walks.walk import CameraWalk, RigWalk, Walk, check_known
 
 if TYPE_CHECKING:
-    from gaitcore.camera import Camera
+    from gaitcore.geometry.camera import Camera
     from gaitcore.io.calibration import Calibration
     from gaitcore.scene import VideoSettings
-    from gaitcore.tracks import Track
+    from gaitcore.tracks.following import Track
     from gaitcore.volumetric import RigSettings
 
 
@@ -56,7 +56,7 @@ def read_walks(
         silhouettes = align(masks if masks.stack is None else masks.stack, masks.frames)
         if silhouettes.cropped or not (silhouettes.crowded or usable(silhouettes).in_turn):
             return [CameraWalk.from_silhouettes(silhouettes, view, fps or DEFAULT_FPS, fov, lens, source)]
-    from gaitcore.tracks import read_tracks, track_masks
+    from gaitcore.tracks.following import read_tracks, track_masks
 
     tracks = track_masks(masks, fps or DEFAULT_FPS, video) if kind == "masks" else read_tracks(source, video)
     return walks_of_tracks(tracks, view, fps, fov, lens, source)

@@ -10,7 +10,7 @@ from libc.stdint cimport uint64_t
 
 import numpy as np
 
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.arrays import contiguous
 
 

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from gaitcore.errors import ArrayError, GaitError, NotEnrolledError, expect
+from gaitcore.base.errors import ArrayError, GaitError, NotEnrolledError, expect
 from gaitcore.gallery import Gallery, Match
 from gaitcore.io.files import DEFAULT_FPS, StrPath
 from gaitcore.io.live import Live, is_live
 from gaitcore.io.video import Video
-from gaitcore.reading import rig_or_camera
+from gaitcore.pipeline.feeds import WINDOW_S, CameraFeed, RigFeed, Sight, Size, as_frame
+from gaitcore.pipeline.naming import Event, Verdict
+from gaitcore.pipeline.reading import rig_or_camera
 from gaitcore.scene.foreground import open_foreground
 from gaitcore.scene.settings import VideoSettings
-from gaitcore.scene.tracking import LOST_S
-from gaitcore.stream.feeds import WINDOW_S, CameraFeed, RigFeed, Sight, Size, as_frame
-from gaitcore.stream.naming import Event, Verdict
-from gaitcore.walk import CameraWalk, check_known
+from gaitcore.tracks.tracker import LOST_S
+from gaitcore.walks.walk import CameraWalk, check_known
 
 if TYPE_CHECKING:
     from gaitcore.io.calibration import Calibration

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from gaitcore import sphere
-from gaitcore.errors import GaitError, expect
+from gaitcore.base.errors import GaitError, expect
+from gaitcore.base.progress import tracked
 from gaitcore.freeview import Segment
 from gaitcore.freeview.cadence import Cadence
 from gaitcore.freeview.commonness import STRENGTH, TRAINED_NETWORK_STRENGTH, Commonness
@@ -17,11 +17,11 @@ from gaitcore.freeview.embedding import CameraEmbedder, features_of, joined, rec
 from gaitcore.freeview.ranksvm import fit_ranksvm
 from gaitcore.freeview.reduction import Reduction
 from gaitcore.freeview.vtm import KNOT_DEGREES
-from gaitcore.lda import fit_lda, principal_axes
-from gaitcore.model import Model, built_in_model
-from gaitcore.progress import tracked
-from gaitcore.strangers import Strangers, cross_validate
-from gaitcore.walk import Walk, as_walks
+from gaitcore.matching import sphere
+from gaitcore.matching.lda import fit_lda, principal_axes
+from gaitcore.matching.strangers import Strangers, cross_validate
+from gaitcore.models.model import Model, built_in_model
+from gaitcore.walks.walk import Walk, as_walks
 
 # Cross-validation refits in this many principal directions, which is quick and changes little.
 VALIDATION_DIMS = 448

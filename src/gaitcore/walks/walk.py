@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from gaitcore.camera import Camera
-from gaitcore.errors import ArrayError, GaitError, NoWalkError, expect
+from gaitcore.base.errors import ArrayError, GaitError, NoWalkError, expect
 from gaitcore.freeview import splitting
-from gaitcore.freeview.alignment import MIN_HEIGHT_PX, Silhouettes, align, usable
 from gaitcore.freeview.appearance import with_view
 from gaitcore.freeview.energy import align_energy
 from gaitcore.freeview.period import TYPICAL_S, Rhythm, find_period
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.trajectory import ground_path
+from gaitcore.geometry.camera import Camera
 from gaitcore.io.bundles import flatten
 from gaitcore.io.files import DEFAULT_FPS
 from gaitcore.io.masks import as_masks
+from gaitcore.tracks.silhouettes import MIN_HEIGHT_PX, Silhouettes, align, usable
 
 if TYPE_CHECKING:
     from gaitcore.volumetric import RigTemplate

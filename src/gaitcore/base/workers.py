@@ -19,9 +19,9 @@ from typing import Any, TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-from gaitcore.errors import GaitError
-from gaitcore.kernels.runtime import set_thread_count, thread_count
-from gaitcore.progress import on_progress
+from gaitcore.base.errors import GaitError
+from gaitcore.base.progress import on_progress
+from gaitcore.base.threads import set_thread_count, thread_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

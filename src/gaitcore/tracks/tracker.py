@@ -12,8 +12,8 @@ import numpy as np
 
 from gaitcore.scene.blobs import Blob, find_blobs
 from gaitcore.scene.boxes import Box
-from gaitcore.scene.person import Person, Shot, Sighting
-from gaitcore.scene.perspective import Perspective
+from gaitcore.tracks.person import Person, Shot, Sighting
+from gaitcore.tracks.perspective import Perspective
 
 # Lengths are shares of a person's height.
 # A detection belongs to a person within this distance, which doubles as they go undetected for a second.

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import cv2
 import numpy as np
 
-from gaitcore.errors import ArrayError, NoWalkError
-from gaitcore.limits import check_image_size
+from gaitcore.base.errors import ArrayError, NoWalkError
+from gaitcore.base.limits import check_image_size
 from gaitcore.scene.foreground import SAMPLES, Foreground, read_empty_scene, reduced, restored
 from gaitcore.scene.images import frame_as_mask, mask_as_frame
 from gaitcore.scene.settings import VideoSettings
-from gaitcore.tracks import Follower, Track
-from gaitcore.walk import RigWalk, Walk
+from gaitcore.tracks.following import Follower, Track
+from gaitcore.walks.walk import RigWalk, Walk
 
 if TYPE_CHECKING:
     from gaitcore.volumetric import RigTracker

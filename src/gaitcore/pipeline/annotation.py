@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 import cv2
 import numpy as np
 
+from gaitcore.base.progress import tracked
 from gaitcore.io.files import StrPath
 from gaitcore.io.video import Video, write_video
-from gaitcore.progress import tracked
-from gaitcore.tracks import Track
+from gaitcore.tracks.following import Track
 
 NAMED, UNNAMED = (80, 200, 40), (0, 170, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX

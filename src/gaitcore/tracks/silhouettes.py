@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaitcore import kernels
-from gaitcore.errors import ArrayError
+from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.silhouette import Aligned
 
 # Enough to hide a call's cost, and few enough that one batch's memory serves the next.

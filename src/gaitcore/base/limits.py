@@ -1,6 +1,6 @@
 """The most that gaitcore accepts. Input past a limit is refused before memory or time is spent on it."""
 
-from gaitcore.errors import GaitError
+from gaitcore.base.errors import GaitError
 
 MAX_IMAGE_PIXELS = 8192 * 8192  # twice an 8K frame
 MAX_FRAMES = 1_000_000  # in one file or folder: eleven hours at 25 fps

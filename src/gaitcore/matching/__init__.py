@@ -1,0 +1,1 @@
+"""What both engines fit: LDA, the unit sphere and open-set calibration."""

@@ -1,0 +1,1 @@
+"""From a source or pushed frames to walks and names."""

@@ -1,0 +1,1 @@
+"""A walk, its quality and its stored form."""
