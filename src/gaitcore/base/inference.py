@@ -1,0 +1,42 @@
+"""Run a network with ONNX Runtime."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gaitcore.base.errors import GaitError
+
+
+class OnnxNetwork:
+    """The network in the bytes of an ONNX file. Threads may share it, and a run releases Python's lock.
+
+    Each run uses one thread. These networks take about a millisecond, so callers gain more by running several
+    at once, and a session with no thread pool survives a fork.
+    """
+
+    def __init__(self, onnx: bytes) -> None:
+        self.onnx = onnx
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return type(self), (self.onnx,)
+
+    def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        """The network's outputs for its named `inputs`."""
+        try:
+            return self._session.run(None, inputs)
+        except Exception as error:  # the library has no base class for its errors
+            raise GaitError(f"cannot run the network ({error!s:.200}); its file may be damaged") from None
+
+    @cached_property
+    def _session(self) -> Any:
+        # Official builds report to their maker unless this is set before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
