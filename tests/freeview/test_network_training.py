@@ -11,11 +11,12 @@ from gaitcore.base.errors import GaitError  # noqa: E402
 from gaitcore.base.progress import on_progress  # noqa: E402
 from gaitcore.freeview.corpus import simulated_segment  # noqa: E402
 from gaitcore.freeview.maps import segment_maps  # noqa: E402
-from gaitcore.freeview.training import pretrain, recipes, train_network  # noqa: E402
-from gaitcore.freeview.training.augment import Augmentation  # noqa: E402
-from gaitcore.freeview.training.layers import Layers  # noqa: E402
-from gaitcore.freeview.training.muon import orthogonalised  # noqa: E402
-from gaitcore.freeview.training.optimise import Roster, strip_loss  # noqa: E402
+from gaitcore.models.training import recipes  # noqa: E402
+from gaitcore.models.training.augment import Augmentation  # noqa: E402
+from gaitcore.models.training.layers import Layers  # noqa: E402
+from gaitcore.models.training.losses import ClassifierHead, strip_loss  # noqa: E402
+from gaitcore.models.training.muon import orthogonalised  # noqa: E402
+from gaitcore.models.training.recipes import pretrain, train_network  # noqa: E402
 from gaitcore.simulate import Walker  # noqa: E402
 
 LABELS = np.repeat(range(3), 4)
@@ -57,7 +58,7 @@ def test_training_is_seeded_reports_progress_and_lowers_the_loss(segments, start
 
 
 def test_the_roster_draws_each_walk_to_its_own_person():
-    roster, people = Roster(5, np.random.default_rng(0)), torch.tensor([3, 0, 4])
+    roster, people = ClassifierHead(5, np.random.default_rng(0)), torch.tensor([3, 0, 4])
     strips = roster.directions.detach().permute(2, 0, 1)[people]
     assert roster(strips, people) < 0.2 * roster(strips, people.roll(1))
 

@@ -16,7 +16,7 @@ def views() -> bytes:
 
 
 def network() -> bytes:
-    from gaitcore.freeview.training import pretrain
+    from gaitcore.models.training.recipes import pretrain
 
     return fit_camera(*simulated_people(*WALKERS), pretrain()).data
 

@@ -1,6 +1,6 @@
 """The two ways to train: from nothing on simulated walkers, and further on a user's people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +13,10 @@ from gaitcore.freeview.corpus import LEVELS, WALKS, simulated_maps
 from gaitcore.freeview.maps import SHAPE, pooled_maps, segment_maps, timed_frames
 from gaitcore.freeview.network import Network
 from gaitcore.freeview.segment import Segment
-from gaitcore.freeview.training.augment import Augmentation
-from gaitcore.freeview.training.layers import Layers
-from gaitcore.freeview.training.optimise import Roster, optimise
+from gaitcore.models.training.augment import Augmentation
+from gaitcore.models.training.layers import Layers
+from gaitcore.models.training.loop import forward, in_steps, optimise, optimisers_for
+from gaitcore.models.training.losses import ClassifierHead, strip_loss
 
 # People in a batch, and walks of each.
 FEW_PEOPLE, MANY_PEOPLE = (24, 4), (32, 3)
@@ -43,7 +44,7 @@ def pretrain(people: int = 12_000, steps: int = 9_000, seed: int = 0) -> Network
         return FOR_SIMULATED(picked, views[chosen, walks], rng), _labels(chosen, walks)
 
     layers = Layers(rng)
-    optimise(layers, batch, steps, FRESH_RATE, DECAY)
+    _optimise(layers, batch, steps, FRESH_RATE, DECAY)
     return layers.to_network()
 
 
@@ -96,11 +97,25 @@ def train_network(
     if start:
         layers.load(start)
     # A strong warp makes a new person, whom no roster should know.
-    roster = Roster(len(people), rng) if warp <= MOST_WARP_ON_ROSTER else None
+    roster = ClassifierHead(len(people), rng) if warp <= MOST_WARP_ON_ROSTER else None
     steps = steps or int(np.interp(len(segments), list(STEPS), list(STEPS.values())))
-    optimise(layers, batch, steps, FURTHER_RATE if start else FRESH_RATE, DECAY, roster)
+    _optimise(layers, batch, steps, FURTHER_RATE if start else FRESH_RATE, DECAY, roster)
     return layers.to_network()
 
 
 def _labels(people: np.ndarray, walks: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(people.repeat(walks.shape[1]))
+
+
+def _optimise(
+    layers: Layers, batch: Callable, steps: int, rate: float, decay: float, head: ClassifierHead | None = None
+) -> None:
+    def loss() -> torch.Tensor:
+        maps, people = batch()
+        strips = forward(layers, maps)
+        return strip_loss(strips, people) + (head(strips, people) if head else 0)
+
+    optimisers = optimisers_for(layers, rate, decay)
+    if head:
+        optimisers.append(torch.optim.Adam(head.parameters(), 0.003))
+    optimise(loss, optimisers, in_steps(steps))

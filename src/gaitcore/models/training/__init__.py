@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from importlib.util import find_spec
 from itertools import compress
 from typing import Any, cast
 
@@ -62,7 +63,9 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
     if features == "lda":
         return fit_camera(samples, labels, None)
 
-    from gaitcore.freeview.training import train_network
+    if not (find_spec("torch") and find_spec("onnxscript")):
+        raise GaitError('training the network needs PyTorch and ONNX; run: pip install "gaitcore[train]"')
+    from gaitcore.models.training.recipes import train_network
 
     start, cadence = built_in_model().camera_embedder().network, Cadence.fit(samples, labels)
     # The new network has seen every person, so strangers are measured on the one it starts from.
