@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from walks import masks_of, saved
 import gaitcore
 from gaitcore import GaitError, Walk, kernels, simulate
 from gaitcore.freeview.trajectory import turn
+from gaitcore.walks.groups import link_companions
 
 WALKER = simulate.Walker.random(3)
 
@@ -182,3 +184,11 @@ def test_a_walk_survives_arrays_and_pickling():
             walk.segments[0].view,
         )
         assert np.array_equal(copy.segments[0].bits, walk.segments[0].bits)
+
+
+def test_companions_are_the_walks_in_view_together_and_pickle_alone():
+    walk = Walk.from_masks(masks_of(3))
+    chain = link_companions([replace(walk, track=n, start=60 * n, stop=60 * n + 100) for n in range(3000)])
+    assert [[other.track for other in one.companions] for one in chain[:3]] == [[1], [0, 2], [1, 3]]
+    assert len(pickle.dumps(chain[5])) < 1.1 * len(pickle.dumps(walk))
+    assert not Walk.from_arrays(chain[5].arrays()).companions

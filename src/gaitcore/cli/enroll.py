@@ -10,7 +10,8 @@ from gaitcore.cli.sources import Sources, label
 from gaitcore.gallery import Gallery
 from gaitcore.gallery.names import checked_name
 from gaitcore.models.model import Model
-from gaitcore.walks.walk import Walk, as_walks
+from gaitcore.walks.groups import as_walks
+from gaitcore.walks.walk import Walk
 
 # A passer-by is rare, and would slip through at this rate. At 1%, half of the true passes are left out.
 PASSER_BY_CHANCE = 0.05

@@ -6,7 +6,7 @@ from gaitcore.cli.options import existing_gallery, false_accept_option, reading_
 from gaitcore.cli.output import emit, json_option
 from gaitcore.cli.sources import chosen, identity
 from gaitcore.pipeline.reading import read_walks
-from gaitcore.walks.walk import as_walks
+from gaitcore.walks.groups import as_walks
 
 SAID_NO = 3
 

@@ -23,7 +23,8 @@ from gaitcore.models.model import (
     sample_views,
     sample_weights,
 )
-from gaitcore.walks.walk import Walk, as_walks
+from gaitcore.walks.groups import as_walks
+from gaitcore.walks.walk import Walk
 
 
 class Gallery:

@@ -9,7 +9,8 @@ from gaitcore.io import sources
 from gaitcore.io.files import DEFAULT_FPS, VIDEO_SUFFIXES, FileError, StrPath, list_folder, suffix
 from gaitcore.io.masks import read_energy, read_masks
 from gaitcore.tracks.silhouettes import align, usable
-from gaitcore.walks.walk import CameraWalk, RigWalk, Walk, check_known
+from gaitcore.walks.checks import check_known
+from gaitcore.walks.walk import CameraWalk, RigWalk, Walk
 
 if TYPE_CHECKING:
     from gaitcore.geometry.camera import Camera

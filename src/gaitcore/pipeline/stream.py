@@ -16,7 +16,8 @@ from gaitcore.pipeline.reading import rig_or_camera
 from gaitcore.scene.foreground import open_foreground
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.tracker import LOST_S
-from gaitcore.walks.walk import CameraWalk, check_known
+from gaitcore.walks.checks import check_known
+from gaitcore.walks.walk import CameraWalk
 
 if TYPE_CHECKING:
     from gaitcore.io.calibration import Calibration

@@ -41,6 +41,9 @@ class Silhouettes:
     areas: np.ndarray  # (n,)
     rival_heights: np.ndarray  # (n,): of the largest blob that was left out
     image_sizes: np.ndarray  # (n, 2): width and height
+    # (n, 2): how far the background has moved in the picture since some earlier frame, so that
+    # `centres - camera_shifts` is the path in a fixed picture. NaN where the camera's motion is unknown.
+    camera_shifts: np.ndarray
 
     @classmethod
     def join(cls, parts: Sequence["Silhouettes"]) -> "Silhouettes":
@@ -84,6 +87,7 @@ def align(
     frames: ArrayLike | None = None,
     origins: ArrayLike | None = None,
     image_size: tuple[int, int] | None = None,
+    camera_shifts: ArrayLike | None = None,
 ) -> Silhouettes:
     """Align every mask. For crops, give each one's (x, y) in `origins` and the whole `image_size`."""
     if isinstance(masks, np.ndarray):
@@ -102,7 +106,8 @@ def align(
     if origins is not None:
         shift = np.reshape(origins, (-1, 2))
         found = found._replace(boxes=found.boxes + np.tile(shift, 2), centres=found.centres + shift)
-    return Silhouettes(found.bits, numbers, *found[1:], sizes)
+    shifts = np.zeros(sizes.shape) if camera_shifts is None else np.asarray(camera_shifts, float)
+    return Silhouettes(found.bits, numbers, *found[1:], sizes, shifts.reshape(sizes.shape))
 
 
 def usable(silhouettes: Silhouettes) -> Silhouettes:

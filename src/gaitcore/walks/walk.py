@@ -1,26 +1,25 @@
 """One person's walk, as one camera or a rig saw it."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from gaitcore.base.errors import ArrayError, GaitError, NoWalkError, expect
+from gaitcore.base.errors import NoWalkError, expect
 from gaitcore.freeview import splitting
 from gaitcore.freeview.appearance import with_view
 from gaitcore.freeview.energy import align_energy
-from gaitcore.freeview.period import TYPICAL_S, Rhythm, find_period
+from gaitcore.freeview.period import TYPICAL_S, find_period
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.trajectory import ground_path
 from gaitcore.geometry.camera import Camera
 from gaitcore.io.bundles import flatten
 from gaitcore.io.files import DEFAULT_FPS
 from gaitcore.io.masks import as_masks
-from gaitcore.tracks.silhouettes import MIN_HEIGHT_PX, Silhouettes, align, usable
+from gaitcore.tracks.silhouettes import Silhouettes, align, usable
+from gaitcore.walks.checks import check_known, moves, why_too_short
+from gaitcore.walks.quality import POOR_BELOW, assess
 
 if TYPE_CHECKING:
     from gaitcore.volumetric import RigTemplate
@@ -29,8 +28,6 @@ if TYPE_CHECKING:
 SHORTEST_S = 0.45
 # A long stride with its shadow is narrower than this, in body heights.
 WIDEST = 1.2
-# The share of a silhouette that changes over a walk is above this even from the front.
-LEAST_MOTION = 0.02
 # Someone who stays in one place in a whole image walks only if their rhythm is this clear.
 TREADMILL_STRENGTH = 0.1
 
@@ -46,7 +43,15 @@ class Walk:
     start: int  # frame numbers in the source
     stop: int
     track: int | None = None  # which of the source's people it is, if they were tracked
-    notes: tuple[str, ...] = ()  # what makes it less reliable
+    quality: float = 1.0  # 0 to 1: how surely it shows one whole, upright person who takes steps
+    notes: tuple[str, ...] = ()  # what lowered the quality
+    # The other walks of the recording that are in view at the same time. They are not stored.
+    companions: tuple["Walk", ...] = field(default=(), repr=False)
+
+    @property
+    def poor(self) -> bool:
+        """Whether the quality is too low to enrol or name anyone by; `notes` then say why."""
+        return self.quality < POOR_BELOW
 
     @staticmethod
     def from_masks(
@@ -81,14 +86,14 @@ class Walk:
         """All that a model needs, with no pickle. A gallery keeps this."""
         facts = {
             name: getattr(self, name)
-            for name in ("engine", "source", "period", "fps", "start", "stop", "track")
+            for name in ("engine", "source", "period", "fps", "start", "stop", "track", "quality")
         }
         samples = {str(index): sample.arrays() for index, sample in enumerate(self.samples)}
         return flatten({**facts, "notes": np.array(self.notes, str), "samples": len(samples), **samples})
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Walk":
-        names = ("source", "period", "fps", "start", "stop", "track")
+        names = ("source", "period", "fps", "start", "stop", "track", "quality")
         facts: dict[str, Any] = {name: arrays[name].item() for name in names if name in arrays}
         facts["notes"] = tuple(arrays["notes"].tolist())
         samples: list[dict[str, np.ndarray]] = [{} for _ in range(arrays["samples"])]
@@ -97,7 +102,10 @@ class Walk:
                 index, name = key.split("/", 1)
                 samples[int(index)][name] = array
         if arrays["engine"] == CameraWalk.engine:
-            return CameraWalk(**facts, segments=list(map(Segment.from_arrays, samples)))
+            segments = list(map(Segment.from_arrays, samples))
+            if "quality" not in facts:  # release 0.1.0 stored none
+                facts |= assess(segments)._asdict()
+            return CameraWalk(**facts, segments=segments)
         from gaitcore.volumetric import RigTemplate
 
         return RigWalk(**facts, template=RigTemplate.from_arrays(samples[0]))
@@ -132,7 +140,7 @@ class CameraWalk(Walk):
         expect(camera, Camera | None, "a calibration's camera(name)")
         kept, fps = usable(silhouettes), float(fps)
         if len(kept) < max(SHORTEST_S * fps, 3):
-            raise NoWalkError(f"{source}: {_why_too_short(silhouettes, len(kept), fps)}")
+            raise NoWalkError(f"{source}: {why_too_short(silhouettes, len(kept), fps)}")
         if 2 * np.count_nonzero(kept.boxes[:, 2] - kept.boxes[:, 0] > WIDEST * kept.heights) > len(kept):
             raise NoWalkError(
                 f"{source}: the figure is wider than tall; turn the images so that people stand"
@@ -148,14 +156,14 @@ class CameraWalk(Walk):
                 )
         if view is not None or not segments:
             path, segments = None, splitting.by_looks(kept, rhythm.period, fps, view)
-        if not any(map(_moves, segments)):
+        if not any(map(moves, segments)):
             raise NoWalkError(
                 f"{source}: the silhouette hardly changes, so nobody takes steps; record a walk"
             )
         start, last = kept.frames[[0, -1]].tolist()
         return cls(
             source=source, period=rhythm.period, fps=fps, start=start, stop=last + 1, track=track,
-            notes=_notes(last + 1 - start, rhythm), segments=segments, nac=rhythm.curve,
+            **assess(segments)._asdict(), segments=segments, nac=rhythm.curve,
             path=None if path is None else np.column_stack([kept.frames, path]),
         )  # fmt: skip
 
@@ -165,9 +173,9 @@ class CameraWalk(Walk):
         check_known(view, DEFAULT_FPS, None)
         period = TYPICAL_S * DEFAULT_FPS
         segment = with_view(Segment(0.0, 0, 1, period, None, align_energy(gei, source)), view)
-        notes = ("a lone GEI says less than its frames would, and has no period",)
+        facts = assess([segment])._asdict()
         return cls(
-            source=source, period=period, fps=DEFAULT_FPS, start=0, stop=1, notes=notes, segments=[segment]
+            source=source, period=period, fps=DEFAULT_FPS, start=0, stop=1, segments=[segment], **facts
         )
 
 
@@ -184,62 +192,3 @@ class RigWalk(Walk):
     def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> "RigWalk":
         facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
         return cls(source=source, track=track, template=template, **facts)
-
-
-def as_walks(walks: Walk | Iterable[Walk], one_person: bool = True) -> list[Walk]:
-    """One walk or many, as a list. If they are to be `one_person`'s, no two may be in view together."""
-    found = list(walks) if isinstance(walks, Iterable) and not isinstance(walks, str) else [walks]
-    for walk in found:
-        expect(walk, Walk, "a Walk, as `read_walks` gives them,")
-    tracked = sorted(
-        (walk for walk in found if one_person and walk.track is not None),
-        key=lambda walk: (walk.source, walk.start),
-    )
-    for walk, later in pairwise(tracked):
-        if walk.overlaps(later):
-            tracks = ", ".join(
-                f"{other.track} (frames {other.start}-{other.stop - 1})"
-                for other in tracked
-                if other.source == walk.source
-            )
-            raise GaitError(
-                f"{walk.source}: several people walk together, as tracks {tracks}; choose one (--track)"
-            )
-    return found
-
-
-def check_known(view: float | None, fps: float | None, fov: float | None) -> None:
-    """Refuse what the user says of a recording, if it cannot be so."""
-    for value in view, fps, fov:
-        expect(value, Real | None, "a number")
-    if view is not None and not math.isfinite(view):
-        raise ArrayError(f"the view is {view}; give it in degrees, from 0 to 360")
-    if fps is not None and not 4 <= fps <= 1000:
-        raise ArrayError(f"{fps:g} frames a second cannot show a gait; it takes from 4 to 1000")
-    if fov is not None and not 1 <= fov <= 170:
-        raise ArrayError(f"the field of view is {fov:g}; give the degrees across the image, from 1 to 170")
-
-
-def _moves(segment: Segment) -> bool:
-    shapes = segment.shapes
-    lag = max(min(round(segment.period / 4), len(shapes) // 2), 1)
-    later = shapes[lag:]
-    return np.bitwise_count(later & ~shapes[:-lag]).sum() > LEAST_MOTION * np.bitwise_count(later).sum()
-
-
-def _notes(frames: int, rhythm: Rhythm) -> tuple[str, ...]:
-    if frames < rhythm.period:
-        return (f"{frames} frames are shorter than a gait cycle of about {rhythm.period:.0f}",)
-    return () if rhythm.strength else ("no rhythm was found, so the period is the typical one",)
-
-
-def _why_too_short(silhouettes: Silhouettes, kept: int, fps: float) -> str:
-    heights = silhouettes.heights
-    if not heights.any():
-        return "every mask is empty; the person must be brighter than the background"
-    if np.median(heights[heights > 0]) < MIN_HEIGHT_PX:
-        return f"the figure is under {MIN_HEIGHT_PX} pixels tall; film the person closer"
-    found = f"{kept} usable frames, and a gait cycle needs about {TYPICAL_S * fps:.0f}"
-    if np.count_nonzero(heights) > 2 * kept:
-        return f"{found}; in the others the person is cut by the edge or broken up, so film them whole"
-    return f"{found}; record a longer walk"

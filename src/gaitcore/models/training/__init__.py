@@ -22,7 +22,8 @@ from gaitcore.matching import sphere
 from gaitcore.matching.lda import fit_lda, principal_axes
 from gaitcore.matching.strangers import Strangers, cross_validate
 from gaitcore.models.model import Model, built_in_model
-from gaitcore.walks.walk import Walk, as_walks
+from gaitcore.walks.groups import as_walks
+from gaitcore.walks.walk import Walk
 
 # Cross-validation refits in this many principal directions, which is quick and changes little.
 VALIDATION_DIMS = 448
