@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from rigs import CALIBRATION, CAMERAS, film_of, motion_of, saved_rig
 
-from gaitcore import GaitError
+from gaitcore import GaitError, read_walks
 from gaitcore.base.errors import NoWalkError
 from gaitcore.io.calibration import Calibration
 from gaitcore.volumetric import RigSettings, RigTemplate, RigTracker, carve_rig, read_rig, rig
@@ -58,7 +58,9 @@ def test_a_shadow_on_the_floor_makes_no_track():
     for mask, camera in zip(masks, CAMERAS, strict=True):
         outline = camera.project([(-0.6, -0.4, 0), (0.6, -0.4, 0), (0.6, 0.4, 0), (-0.6, 0.4, 0)])
         cv2.fillConvexPoly(mask, outline.astype(np.int32), 255)
-    frame = rig.Scene(CALIBRATION, 25).see(masks, 0)
+    tracker = RigTracker(CALIBRATION, 25)
+    tracker.push(masks)
+    frame = tracker.last_frame()
     assert len(frame.hull.columns) > 1000
     assert not frame.people
 
@@ -109,11 +111,12 @@ def test_folders_are_paired_by_number_and_keep_their_gaps(tmp_path):
         for frame in set(range(len(film))) - {20, 21}:
             cv2.imwrite(str(folder / f"frame{frame + 7}.png"), film[frame, index])
     (tmp_path / "notes").mkdir()
-    [template] = read_rig(tmp_path, CALIBRATION)
+    [template] = read_rig(tmp_path, CALIBRATION).values()
     assert (template.start, template.stop, len(template.frames)) == (7, len(film) + 7, len(film) - 2)
-    (tmp_path / "Camera_02/frame9.png").rename(tmp_path / "Camera_02/frame27.png")
-    with pytest.raises(RigError, match="cam2 and cam1 lack different frames"):
-        read_rig(tmp_path, CALIBRATION)
+    for lost in ("Camera_02/frame7.png", "Camera_03/frame40.png"):
+        (tmp_path / lost).unlink()
+    [template] = read_rig(tmp_path, CALIBRATION).values()
+    assert set(range(7, len(film) + 7)) - set(template.frames) == {7, 27, 28, 40}
 
 
 @pytest.mark.parametrize("names", [("a", "b", "c", "d"), ("0", "1", "2", "3"), ("cam1", "cam2", "cam3")])
@@ -153,11 +156,23 @@ def test_a_tolerance_lets_a_blind_camera_pass(tmp_path):
     assert len(read_rig(saved_rig(tmp_path, film), CALIBRATION, settings=RigSettings(tolerance=1))) == 1
 
 
-def test_unequal_frame_counts_are_reported(tmp_path):
-    film = film_of(motion_of(1))[:30]
-    np.save(saved_rig(tmp_path, film) / "cam2.npy", film[:-1, 1])
-    with pytest.raises(RigError, match="cam1 30, cam2 29"):
-        next(carve_rig(tmp_path, CALIBRATION))
+def test_a_camera_may_stop_early(tmp_path):
+    film = film_of(motion_of(1))
+    np.save(saved_rig(tmp_path, film) / "cam2.npy", film[:-5, 1])
+    assert read_rig(tmp_path, CALIBRATION)[1].stop == len(film) - 5
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+def test_carving_and_reading_give_a_person_the_same_number(tmp_path, fps):
+    brief = motion_of(1, ((-1.3, -0.6), (1.3, -0.6)), fps=fps)
+    longer = motion_of(2, ((1.7, 0.6), (-1.7, 0.6)), fps=fps, start=10, pace=0.8)
+    folder = saved_rig(tmp_path, film := film_of(brief, longer))
+    frames = list(carve_rig(folder, CALIBRATION, fps))
+    assert [frame.number for frame in frames] == list(range(len(film)))
+    sides = {(person.id, person.position_m[1] > 0) for frame in frames for person in frame.people}
+    assert sides == {(1, False), (2, True)}
+    walks = read_walks(folder, calibration=CALIBRATION, fps=fps)
+    assert [(walk.track, walk.template.path_m[0, 1] > 0) for walk in walks] == [(2, True), (1, False)]
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def _read_rig(
     from gaitcore.volumetric import read_rig
 
     templates = read_rig(source, calibration, fps, settings, video)
-    return [RigWalk.from_template(template, source, track) for track, template in enumerate(templates, 1)]
+    return [RigWalk.from_template(template, source, track) for track, template in templates.items()]
 
 
 def _one_camera(folder: str, camera: str | None) -> str:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gaitcore.volumetric.features import RadonFeatures
-    from gaitcore.volumetric.rig import RigTracker, carve_rig, read_rig
+    from gaitcore.volumetric.recording import carve_rig, read_rig
+    from gaitcore.volumetric.rig import RigTracker
     from gaitcore.volumetric.settings import RigSettings
     from gaitcore.volumetric.simulated import simulated_templates
     from gaitcore.volumetric.template import RigTemplate
@@ -20,7 +21,11 @@ __all__ = [
     "simulated_templates",
 ]
 _MODULES = dict(
-    zip(__all__, ("features", "settings", "template", "rig", "rig", "rig", "simulated"), strict=True)
+    zip(
+        __all__,
+        ("features", "settings", "template", "rig", "recording", "recording", "simulated"),
+        strict=True,
+    )
 )
 
 

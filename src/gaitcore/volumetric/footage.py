@@ -1,8 +1,7 @@
 """A rig's recording: one video, mask folder or array file for each camera, read in step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,73 +22,101 @@ from gaitcore.io.files import (
 from gaitcore.io.masks import MaskSequence, read_masks
 from gaitcore.io.sources import folder_kind
 from gaitcore.volumetric.hull import RigError
+from gaitcore.volumetric.rig import RigTracker
+from gaitcore.volumetric.settings import RigSettings
 
 if TYPE_CHECKING:
     from gaitcore.scene.foreground import VideoMasks
     from gaitcore.scene.settings import VideoSettings
 
 RATE_SLACK = 1.02  # 29.97 and 30 are one rate
-HEADER_SLACK = 1.05  # a video's header only estimates its length
+
+Numbered = Iterator[tuple[int, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Footage:
-    """Iterating yields (frame number, one mask for each of `cameras`)."""
+    """Iterating yields (frame number, one mask for each of `cameras`), for the frames that all have."""
 
     cameras: tuple[Camera, ...]
     streams: "tuple[MaskSequence | VideoMasks, ...]"
     fps: float
-    numbers: np.ndarray | None  # the frame numbers of masks, with their gaps
 
     @property
-    def lengths(self) -> list[int]:
-        """Each camera's frames, as far as they are known before reading; 0 if not."""
-        return [len(s) if isinstance(s, MaskSequence) else s.frame_count or 0 for s in self.streams]
+    def frame_count(self) -> int | None:
+        """About how many frames there are, if that is known before reading."""
+        counts = [len(s) if isinstance(s, MaskSequence) else s.frame_count for s in self.streams]
+        return min(filter(None, counts), default=None)
+
+    def tracker(self, settings: RigSettings | None = None) -> RigTracker:
+        """A tracker to push this footage into."""
+        return RigTracker(Calibration(self.cameras), self.fps, settings)
 
     def __iter__(self) -> Iterator[tuple[int, list[np.ndarray]]]:
-        numbers = count() if self.numbers is None else map(int, self.numbers)
-        # Masks decode faster than threads could hand them over.
-        streams = [
-            map(s.mask, range(len(s))) if isinstance(s, MaskSequence) else iter(s) for s in self.streams
-        ]
-        for done, masks in enumerate(zip_longest(*streams)):
-            if any(mask is None for mask in masks):
-                rest = [
-                    (mask is not None) + sum(1 for _ in stream)
-                    for mask, stream in zip(masks, streams, strict=True)
-                ]
-                raise _unequal(self.cameras, [done + more for more in rest])
-            yield next(numbers), list(masks)
+        for number, masks in _merged(list(map(_numbered, self.streams, _renumbering(self.streams)))):
+            if len(present := [mask for mask in masks if mask is not None]) == len(masks):
+                yield number, present
 
 
 def open_footage(
     folder: StrPath, calibration: Calibration, fps: float | None = None, video: "VideoSettings | None" = None
 ) -> Footage:
-    """Pair what is in `folder` with the calibrated cameras, and check that it was filmed in step."""
+    """Pair the recordings in `folder` with the calibrated cameras.
+
+    The parameters are those of `read_rig`.
+
+    Raises
+    ------
+    RigError
+        If the recordings cannot be paired, or run at different rates.
+    """
     paired = _pair(_recordings(Path(folder)), calibration)
-    cameras, streams = tuple(paired), tuple(_open(path, video) for path in paired.values())
-    folders = {c.name: s for c, s in zip(cameras, streams, strict=True) if isinstance(s, MaskSequence)}
+    streams = tuple(_open(path, video) for path in paired.values())
     rates = [stream.fps for stream in streams if not isinstance(stream, MaskSequence)] or [DEFAULT_FPS]
     if fps is None and max(rates) > RATE_SLACK * min(rates):
         raise RigError(
             f"its videos run at {min(rates):g} to {max(rates):g} fps; film every camera at one rate"
         )
-    numbers = next((stream.frames for stream in folders.values()), None)
-    footage = Footage(cameras, streams, rates[0] if fps is None else fps, numbers)
-    known = [length for length in footage.lengths if length] or [0]
-    if len({len(stream) for stream in folders.values()}) > 1 or max(known) > HEADER_SLACK * min(known):
-        raise _unequal(cameras, footage.lengths)
-    for name, stream in folders.items():
-        if not np.array_equal(np.diff(stream.frames), np.diff(np.asarray(numbers))):
-            raise RigError(
-                f"{name} and {next(iter(folders))} lack different frames; keep the same ones of each"
-            )
-    return footage
+    return Footage(tuple(paired), streams, rates[0] if fps is None else fps)
 
 
-def _unequal(cameras: tuple[Camera, ...], lengths: list[int]) -> RigError:
-    counts = ", ".join(f"{camera.name} {length}" for camera, length in zip(cameras, lengths, strict=True))
-    return RigError(f"the cameras have unequal frame counts ({counts}); cut all to the same stretch of time")
+def _renumbering(streams: "Sequence[MaskSequence | VideoMasks]") -> list[int]:
+    """What to add to each camera's frame numbers, so that all count as the first camera with masks does.
+
+    Numbers are taken as shared, unless a camera's are the same run from another start, or lie mostly apart.
+    """
+    runs = [
+        s.frames if isinstance(s, MaskSequence) else np.arange(s.frame_count or 1, dtype=int) for s in streams
+    ]
+    reference = next((s.frames for s in streams if isinstance(s, MaskSequence)), runs[0])
+    shifts = []
+    for run in runs:
+        overlap = min(run[-1], reference[-1]) + 1 - max(run[0], reference[0])
+        is_own = np.array_equal(np.diff(run), np.diff(reference)) or 2 * overlap < min(
+            len(run), len(reference)
+        )
+        shifts.append(int(reference[0] - run[0]) if is_own else 0)
+    return shifts
+
+
+def _numbered(stream: "MaskSequence | VideoMasks", shift: int) -> Numbered:
+    if isinstance(stream, MaskSequence):
+        return zip((stream.frames + shift).tolist(), map(stream.mask, range(len(stream))), strict=True)
+    items = (item if isinstance(item, tuple) else (index, item) for index, item in enumerate(stream))
+    return ((number + shift, mask) for number, mask in items)
+
+
+def _merged(streams: list[Numbered]) -> Iterator[tuple[int, list[np.ndarray | None]]]:
+    """Each frame number that any camera has, with None for the cameras that lack it."""
+    heads = [next(stream, None) for stream in streams]
+    while any(heads):
+        number = min(head[0] for head in heads if head)
+        masks = [head[1] if head and head[0] == number else None for head in heads]
+        yield number, masks
+        heads = [
+            head if mask is None else next(stream, None)
+            for head, mask, stream in zip(heads, masks, streams, strict=True)
+        ]
 
 
 def _is_footage(name: str) -> bool:

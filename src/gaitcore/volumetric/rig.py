@@ -1,26 +1,18 @@
 """From a rig's masks, frame by frame, to a template for each person. Memory does not grow with time."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gaitcore.base.errors import ArrayError, NoWalkError
-from gaitcore.base.progress import tracked
-from gaitcore.io.calibration import Calibration, load_calibration
-from gaitcore.io.files import StrPath
+from gaitcore.io.calibration import Calibration
 from gaitcore.kernels.carving import Volume
 from gaitcore.volumetric.agreement import Agreement
-from gaitcore.volumetric.footage import open_footage
 from gaitcore.volumetric.hull import Carver, Grid, RigError
 from gaitcore.volumetric.settings import RigSettings
 from gaitcore.volumetric.template import RigTemplate, make_template
 from gaitcore.volumetric.tracking import Person, Tracker
-
-if TYPE_CHECKING:
-    from gaitcore.scene.settings import VideoSettings
 
 WINDOW_S = 12.0  # a template is made from at most this much of a track: ten cycles
 OVERLAP_S = 2.0  # the next window starts this much earlier, so that no short walk is cut in two
@@ -40,41 +32,6 @@ class RigFrame:
     people: list[Person]
 
 
-class Scene:
-    """Carves and tracks. The masks come in the order of the calibration's cameras."""
-
-    def __init__(self, calibration: Calibration, fps: float, settings: RigSettings | None = None) -> None:
-        if not 0 < fps <= 1000:
-            raise ArrayError(f"the frame rate is {fps}; it must be above 0 and at most 1000")
-        self._cameras, self._fps, self._settings = calibration.cameras, fps, settings
-        self._number = self._checked = -np.inf
-        self._stages: tuple[Carver, Agreement, Tracker] | None = None  # they need the masks' sizes
-
-    @property
-    def ids(self) -> list[int]:
-        return self._stages[2].ids if self._stages else []
-
-    def see(self, masks: Sequence[np.ndarray], number: int) -> RigFrame:
-        if self._stages is None:
-            if len(masks) != len(self._cameras) or any(np.ndim(mask) != 2 for mask in masks):
-                raise RigError(f"give a (height, width) mask for each of {len(self._cameras)} cameras")
-            carver = Carver(self._cameras, [(mask.shape[1], mask.shape[0]) for mask in masks], self._settings)
-            self._stages = carver, Agreement(carver), Tracker(carver)
-        carver, agreement, tracker = self._stages
-        hull = carver(masks)
-        if number - self._checked >= CHECK_EVERY_S * self._fps:
-            self._checked = number
-            agreement.note(masks, hull)
-        people = tracker.step(hull, (number - self._number) / self._fps)
-        self._number = number
-        return RigFrame(number, carver.grid, hull, people)
-
-    def check(self) -> None:
-        """Raise a RigError if the frames so far did not fit the calibration."""
-        if self._stages:
-            self._stages[1].judge()
-
-
 @dataclass
 class _Window:
     """A track's recent frames, and the best template of those before them."""
@@ -87,15 +44,35 @@ class _Window:
 
 
 class RigTracker:
-    """Takes a rig's masks frame by frame, and gives each track's template on request."""
+    """Takes a rig's masks frame by frame, and gives each track's template on request.
+
+    Recordings and live streams both pass through it. Tracks are numbered from 1, as people appear.
+
+    Parameters
+    ----------
+    calibration : Calibration
+        Two cameras or more.
+    fps : float
+    settings : RigSettings, optional
+
+    Attributes
+    ----------
+    ids : list of int
+        The live tracks.
+    """
 
     def __init__(self, calibration: Calibration, fps: float, settings: RigSettings | None = None) -> None:
-        self._scene, self._fps = Scene(calibration, fps, settings), fps
+        if not 0 < fps <= 1000:
+            raise ArrayError(f"the frame rate is {fps}; it must be above 0 and at most 1000")
+        self._cameras, self._fps, self._settings = calibration.cameras, fps, settings
+        self._stages: tuple[Carver, Agreement, Tracker] | None = None  # they need the masks' sizes
         self._windows: dict[int, _Window] = {}
-        self._number, self._due = -1, -np.inf
+        self._number = -1
+        self._tracked = self._checked = -np.inf  # the last frames that were tracked, and checked
+        self._frame: RigFrame | None = None
+        self._skipped: Sequence[np.ndarray] | None = None  # the last masks, if they were not tracked
         self._refusal = (0, NOBODY)
-        self.ids: list[int] = []  # the live tracks
-        self.people: list[Person] = []  # those whom the last frame showed
+        self.ids: list[int] = []
 
     @property
     def refusal(self) -> str:
@@ -103,28 +80,59 @@ class RigTracker:
         return self._refusal[1]
 
     def push(self, masks: Sequence[np.ndarray], number: int | None = None) -> list[int]:
-        """Take the next frame, or frame `number` after a gap. Returns the ids of the tracks that ended."""
+        """Take the next frame.
+
+        Parameters
+        ----------
+        masks : sequence of (height, width) arrays
+            One for each camera, in the calibration's order; nonzero on people.
+        number : int, optional
+            The frame's number, if frames were dropped before it.
+
+        Returns
+        -------
+        list of int
+            The tracks that ended. Their templates can be asked for until the next push.
+
+        Raises
+        ------
+        RigError
+            If the masks do not fit the calibration.
+        """
         self._windows = {id_: window for id_, window in self._windows.items() if id_ in self.ids}
         self._number = number = self._number + 1 if number is None else number
-        if number < self._due:
+        self._skipped = masks if number - self._tracked < self._fps / FASTEST_FPS else None
+        if self._skipped is not None:
             return []
-        self._due = number + self._fps / FASTEST_FPS
-        self.people = self._scene.see(masks, number).people
-        for person in self.people:
-            window = self._windows.setdefault(person.id, _Window(number))
-            if window.frames and number - window.frames[0] > WINDOW_S * self._fps:
-                self.template(person.id)
-                older = np.searchsorted(window.frames, number - OVERLAP_S * self._fps)
-                del window.people[:older], window.frames[:older]
-            window.people.append(person)
-            window.frames.append(number)
-            window.is_stale = True
-        self.ids = self._scene.ids
+        carver, agreement, tracker = self._stages = self._stages or self._start(masks)
+        hull = carver(masks)
+        if number - self._checked >= CHECK_EVERY_S * self._fps:
+            self._checked = number
+            agreement.note(masks, hull)
+        people = tracker.step(hull, (number - self._tracked) / self._fps)
+        self._tracked, self._frame, self.ids = (
+            number,
+            RigFrame(number, carver.grid, hull, people),
+            tracker.ids,
+        )
+        for person in people:
+            self._extend(person, number)
         return [id_ for id_ in self._windows if id_ not in self.ids]
 
+    def last_frame(self) -> RigFrame:
+        """The hull and the people of the frame that was pushed last."""
+        if self._frame is None or self._stages is None:
+            raise RigError("no frame has been pushed yet")
+        if self._skipped is None:
+            return self._frame
+        carver, _, tracker = self._stages
+        hull = carver(self._skipped)
+        return RigFrame(self._number, carver.grid, hull, tracker.locate(hull, self._frame.people))
+
     def finish(self) -> list[int]:
-        """End every track and return their ids, or raise if the masks never fitted the calibration."""
-        self._scene.check()
+        """End every track and return their ids, or raise RigError if the masks never fitted the rig."""
+        if self._stages:
+            self._stages[1].judge()
         ended, self.ids = self.ids, []
         return ended
 
@@ -144,51 +152,18 @@ class RigTracker:
             window.best = window.best and replace(window.best, span=span)
         return window.best
 
+    def _start(self, masks: Sequence[np.ndarray]) -> tuple[Carver, Agreement, Tracker]:
+        if len(masks) != len(self._cameras) or any(np.ndim(mask) != 2 for mask in masks):
+            raise RigError(f"give a (height, width) mask for each of {len(self._cameras)} cameras")
+        carver = Carver(self._cameras, [(mask.shape[1], mask.shape[0]) for mask in masks], self._settings)
+        return carver, Agreement(carver), Tracker(carver)
 
-@contextmanager
-def _naming(folder: StrPath) -> Iterator[None]:
-    try:
-        yield
-    except RigError as error:
-        raise RigError(f"{folder}: {error}") from None
-
-
-def carve_rig(
-    folder: StrPath,
-    calibration: Calibration | StrPath,
-    fps: float | None = None,
-    settings: RigSettings | None = None,
-    video: "VideoSettings | None" = None,
-) -> Iterator[RigFrame]:
-    """The hull and the people of each frame, from a folder with a video or masks for each camera."""
-    with _naming(folder):
-        footage = open_footage(folder, load_calibration(calibration), fps, video)
-        scene = Scene(Calibration(footage.cameras), footage.fps, settings)
-        is_empty = True
-        for number, masks in tracked(footage, "carving", max(footage.lengths) or None):
-            frame = scene.see(masks, number)
-            is_empty &= not len(frame.hull.columns)
-            yield frame
-        scene.check()
-        if is_empty:
-            raise NoWalkError(f"{folder}: {NOBODY}")
-
-
-def read_rig(
-    folder: StrPath,
-    calibration: Calibration | StrPath,
-    fps: float | None = None,
-    settings: RigSettings | None = None,
-    video: "VideoSettings | None" = None,
-) -> list[RigTemplate]:
-    """A template for each person who walks in a rig's footage, longest first."""
-    with _naming(folder):
-        footage = open_footage(folder, load_calibration(calibration), fps, video)
-        rig = RigTracker(Calibration(footage.cameras), footage.fps, settings)
-        templates: list[RigTemplate | None] = []
-        for number, masks in tracked(footage, "carving", max(footage.lengths) or None):
-            templates += map(rig.template, rig.push(masks, number))
-        templates += map(rig.template, rig.finish())
-    if not any(templates):
-        raise NoWalkError(f"{folder}: {rig.refusal}")
-    return sorted(filter(None, templates), key=lambda template: template.start - template.stop)
+    def _extend(self, person: Person, number: int) -> None:
+        window = self._windows.setdefault(person.id, _Window(number))
+        if window.frames and number - window.frames[0] > WINDOW_S * self._fps:
+            self.template(person.id)
+            older = np.searchsorted(window.frames, number - OVERLAP_S * self._fps)
+            del window.people[:older], window.frames[:older]
+        window.people.append(person)
+        window.frames.append(number)
+        window.is_stale = True

@@ -92,9 +92,7 @@ class Tracker:
     def step(self, volume: Volume, seconds: float) -> list[Person]:
         """Advance by `seconds` to the frame whose hull is `volume`."""
         places = self._grid.metres(volume.columns)
-        voxel_m3 = np.full(len(self._trunk), self._grid.voxel_size_m**3)
-        all_masses = np.bitwise_count(volume.bits & self._trunk) @ voxel_m3
-        all_masses *= all_masses.sum() < FLOODED_M3
+        all_masses = self._trunk_masses(volume)
         trunks, masses = places[all_masses > 0], all_masses[all_masses > 0]
         self._tracks = [track for track in self._tracks if max(track.doubt_s, seconds) <= LOST_S]
         # Sure tracks go first and take their volume with them, so that two never share one person.
@@ -105,8 +103,7 @@ class Tracker:
                 trunks, masses = trunks[free], masses[free]
         found = [track for track in self._tracks if track.mass] + _candidates(trunks, masses, self._tracks)
         # Ghosts take their share of the hull too, which keeps it out of the people's volumes.
-        distances = [np.full(len(places), BODY_RADIUS_M), *(_distances(places, t.position) for t in found)]
-        owners = np.argmin(distances, axis=0) - 1
+        owners = _owners(places, [track.position for track in found])
         real = self._without_ghosts(found, places, all_masses, owners)
         for track in self._tracks:
             track.age_s += seconds
@@ -117,12 +114,27 @@ class Tracker:
                 self._born = track.id = self._born + 1
                 track.filter = ParticleFilter(track.position, JITTER_M, FAST_M_S, PARTICLES, seed=track.id)
                 self._tracks.append(track)
-        people = []
-        for track in real:
-            own = owners == found.index(track)
-            part = Volume(volume.shape, volume.columns[own], volume.bits[own])
-            people.append(Person(track.id, track.position, part, self._carver))
-        return people
+        return [
+            self._person(track.id, track.position, volume, owners == found.index(track)) for track in real
+        ]
+
+    def locate(self, volume: Volume, people: list[Person]) -> list[Person]:
+        """Find the last step's `people` in a hull from a moment later, without advancing any track."""
+        places, masses = self._grid.metres(volume.columns), self._trunk_masses(volume)
+        positions = [_centroid(places, masses, person.position_m)[0] for person in people]
+        owners = _owners(places, positions)
+        return [self._person(person.id, positions[i], volume, owners == i) for i, person in enumerate(people)]
+
+    def _trunk_masses(self, volume: Volume) -> np.ndarray:
+        """The cubic metres that each column has at the height of a trunk."""
+        voxel_m3 = np.full(len(self._trunk), self._grid.voxel_size_m**3)
+        masses = np.bitwise_count(volume.bits & self._trunk) @ voxel_m3
+        return masses * (masses.sum() < FLOODED_M3)
+
+    def _person(self, id_: int, position: np.ndarray, volume: Volume, own: np.ndarray) -> Person:
+        return Person(
+            id_, position, Volume(volume.shape, volume.columns[own], volume.bits[own]), self._carver
+        )
 
     def _follow(self, track: _Track, places: np.ndarray, masses: np.ndarray, seconds: float) -> None:
         particles = track.filter
@@ -159,6 +171,12 @@ class Tracker:
 
 def _distances(places: np.ndarray, position: np.ndarray) -> np.ndarray:
     return np.abs(places.view(complex)[:, 0] - complex(*position))
+
+
+def _owners(places: np.ndarray, positions: list[np.ndarray]) -> np.ndarray:
+    """The index of the position that is nearest to each place, or -1 if none is within a body's reach."""
+    distances = [np.full(len(places), BODY_RADIUS_M), *(_distances(places, at) for at in positions)]
+    return np.argmin(distances, axis=0) - 1
 
 
 def _centroid(places: np.ndarray, masses: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, float]:
