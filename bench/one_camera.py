@@ -12,7 +12,8 @@ import gaitcore
 from bench.harness import Case, Command, gaitcore_command
 from bench.peers import gaitset_layers
 from gaitcore import kernels, simulate
-from gaitcore.models.training import fit_camera, simulated_people
+from gaitcore.models.fitting import fit_camera
+from gaitcore.models.population import simulated_people
 
 LAGS, PEOPLE = 60, 50
 PEER_FRAMES = 200

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gaitcore
+from gaitcore.models.files import FORMAT
 
 FILES = Path(__file__).parent / "formats"
 pytestmark = pytest.mark.parametrize("kind", ["1-lda", "1-net", "1-rig"])
@@ -42,3 +44,18 @@ def test_the_gallery_takes_changes_and_todays_model(gallery):
     gallery.enroll(names[0], walks[0])
     gallery.migrate()
     assert [match.candidates[0].name for match in gallery.identify_many(walks)] == names
+
+
+def test_a_migrated_model_is_saved_whole_in_the_newest_format(kind, gallery, tmp_path):
+    old = gaitcore.load_model(FILES / f"{kind}.gait")
+    replace(old).save(tmp_path / "new.npz")
+    assert np.load(tmp_path / "new.npz")["gaitcore_model"] == FORMAT
+    new, walks = gaitcore.load_model(tmp_path / "new.npz"), first_walks(gallery)
+    assert (new.extractors, new.features, new.strangers) == (
+        old.extractors,
+        kind[2:].replace("rig", "radon"),
+        old.strangers,
+    )
+    before = gallery.distances(walks)
+    gallery.migrate(new)
+    assert gallery.distances(walks) == pytest.approx(before, abs=0.01)

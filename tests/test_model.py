@@ -7,6 +7,9 @@ from walks import gallery_of, small_model, walk_of
 
 import gaitcore
 from gaitcore import CameraWalk, GaitError
+from gaitcore.freeview.reduction import Recipe
+from gaitcore.models.extractors import EXTRACTORS
+from gaitcore.models.fitting import fit_camera
 
 
 def rank1(gallery, people, view):
@@ -72,7 +75,7 @@ def test_a_saved_model_is_private_whole_and_free_of_pickle(tmp_path):
     for copy in gaitcore.load_model(tmp_path / "model"), pickle.loads(pickle.dumps(small_model())):
         assert np.allclose(copy.embed(walk_of(1)), small_model().embed(walk_of(1)), atol=1e-5)
         assert copy.strangers == small_model().strangers
-        assert np.array_equal(copy.commonness.axes, small_model().commonness.axes)
+        assert np.array_equal(copy.ranking.hubness.axes, small_model().ranking.hubness.axes)
 
 
 def test_saving_destroys_no_other_file(tmp_path):
@@ -85,11 +88,14 @@ def test_saving_destroys_no_other_file(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda arrays: arrays.update(gaitcore_model=2), "upgrade gaitcore"),
+        (lambda arrays: arrays.update(gaitcore_model=3), "upgrade gaitcore"),
+        (lambda arrays: arrays.update(extractors=["outlines/9"]), "outlines/9.*upgrade gaitcore"),
+        (lambda arrays: arrays.update(extractors=["os:system"]), "upgrade gaitcore"),
+        (lambda arrays: arrays.update(extractors=["outlines/1", "maps/1"]), "damaged"),
         (lambda arrays: arrays.pop("gaitcore_model"), "not a gaitcore model"),
-        (lambda arrays: arrays.pop("embedder/outlines/vtm/changes"), "damaged"),
-        (lambda arrays: arrays.update({"embedder/outlines/reduction/matrix": np.ones((3, 3))}), "damaged"),
-        (lambda arrays: arrays.update({"commonness/axes": np.ones((3, 3))}), "damaged"),
+        (lambda arrays: arrays.pop("embedder/0/vtm/changes"), "damaged"),
+        (lambda arrays: arrays.update({"embedder/0/reduction/matrix": np.ones((3, 3))}), "damaged"),
+        (lambda arrays: arrays.update({"ranking/hubness/axes": np.ones((3, 3))}), "damaged"),
         (lambda arrays: arrays.update(people=np.array([print])), "could run code"),
     ],
 )
@@ -100,3 +106,36 @@ def test_a_wrong_model_file_says_what_is_wrong(tmp_path, change, cause):
     np.savez(tmp_path / "model.npz", **arrays)
     with pytest.raises(GaitError, match=cause):
         gaitcore.load_model(tmp_path / "model.npz")
+
+
+class RowWidths:
+    """An extractor that gaitcore does not ship."""
+
+    def __init__(self, scale):
+        self.scale = scale
+
+    def extract(self, segments):
+        return self.scale * np.array([segment.gei.sum(1) for segment in segments])
+
+    def arrays(self):
+        return {"scale": np.array(self.scale)}
+
+    @classmethod
+    def from_arrays(cls, arrays):
+        return cls(float(arrays["scale"]))
+
+
+def test_a_listed_extractor_of_any_shape_is_fitted_saved_and_loaded(monkeypatch, tmp_path):
+    monkeypatch.setitem(EXTRACTORS, "widths/1", f"{__name__}:RowWidths")
+    recipes = {RowWidths(0.5): Recipe(dims=20, saturation=5, shrinkage=0.1, share=1, vtm_rank=0)}
+    segments = [walk_of(person).segments[0] for person in range(2)]
+    fit_camera(segments, np.arange(2), None, recipes=recipes, features="deep").save(tmp_path / "model")
+    model = gaitcore.load_model(tmp_path / "model")
+    assert (model.extractors, model.features, model.dims) == (["widths/1"], "deep", 20)
+    assert rank1(gallery_of(range(5), model=model), range(5), 90) == 1
+
+
+def test_training_does_not_run_the_simulator(monkeypatch):
+    people = {"a": walk_of(1), "b": walk_of(2)}
+    monkeypatch.setattr(gaitcore.simulate.Walker, "random", None)
+    assert gaitcore.train(people).people == 2

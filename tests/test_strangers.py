@@ -9,10 +9,9 @@ KNOWN = Strangers(mean=0.0, spread=0.2, drift=0.05, pairs=1000)
 
 def named_share(strangers, people, site):
     scores = np.sort(np.random.default_rng(people).normal(site, 0.2, (1500, people)), 1)
-    gaps = np.zeros(min(people - 1, 255))
-    cohorts = np.random.default_rng(0).permuted(scores[:, :-1], axis=1)[:, : len(gaps)]
+    cohorts = np.random.default_rng(0).permuted(scores[:, :-1], axis=1)[:, :255]
     chances = [
-        strangers.false_accept(best, 0, cohort, gaps, people)
+        strangers.false_accept(best, cohort, people)
         for best, cohort in zip(scores[:, -1], cohorts, strict=True)
     ]
     return np.mean(np.array(chances) <= 0.05)
@@ -34,7 +33,7 @@ def test_the_rate_holds_at_any_size_and_at_a_new_site(people, site):
 
 def test_few_training_people_lean_to_unknown():
     few, many = (
-        model.false_accept(0.9, 0, np.linspace(-0.3, 0.3, 99), np.zeros(99), 100)
+        model.false_accept(0.9, np.linspace(-0.3, 0.3, 99), 100)
         for model in (Strangers(0.0, 0.2, 0.05, pairs=3), KNOWN)
     )
     assert few > 2 * many

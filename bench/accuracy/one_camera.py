@@ -10,7 +10,7 @@ import gaitcore
 from gaitcore import kernels, simulate
 from gaitcore.base.workers import spread
 from gaitcore.freeview.trajectory import turn
-from gaitcore.models.training import FRESH_WALKERS
+from gaitcore.models.population import FRESH_WALKERS
 
 
 def report(what, hits):

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from gaitcore.gallery import Matching as Matching
     from gaitcore.io.calibration import Calibration as Calibration
     from gaitcore.io.calibration import load_calibration as load_calibration
+    from gaitcore.models.adapt import adapt as adapt
     from gaitcore.models.model import Model as Model
     from gaitcore.models.model import built_in_model as built_in_model
     from gaitcore.models.model import load_model as load_model
-    from gaitcore.models.training import adapt as adapt
     from gaitcore.models.training import train as train
     from gaitcore.pipeline.naming import Event as Event
     from gaitcore.pipeline.reading import read_walks as read_walks
@@ -45,7 +45,8 @@ _NAMES = {
     "pipeline.naming": ["Event"],
     "pipeline.stream": ["Stream"],
     "base.threads": ["set_threads"],
-    "models.training": ["adapt", "train"],
+    "models.adapt": ["adapt"],
+    "models.training": ["train"],
     "volumetric.settings": ["RigSettings"],
     "walks.walk": ["CameraWalk", "RigWalk", "Walk"],
 }

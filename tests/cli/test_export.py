@@ -5,7 +5,8 @@ from click.testing import CliRunner
 import gaitcore
 from gaitcore.cli import main
 from gaitcore.freeview.maps import segment_maps
-from gaitcore.models.model import BUILT_IN, built_in_model
+from gaitcore.models.files import BUILT_IN
+from gaitcore.models.model import built_in_model
 from gaitcore.simulate import Walker, side_on
 
 

@@ -23,8 +23,9 @@ from bench.accuracy.paper.study import Rows, Study, print_table
 from gaitcore.evaluate import Plan
 from gaitcore.evaluate.runner import run
 from gaitcore.evaluate.trials import Trial
-from gaitcore.freeview.embedding import features_of, views_of
+from gaitcore.freeview.descriptor import describe
 from gaitcore.freeview.vtm import KNOT_DEGREES
+from gaitcore.models.embedding import views_of
 
 PROTOCOLS = ["casia-b", "view-missing", "data-missing-50", "one-view"]
 PCA_DIMS, CCA_DIMS, RANKING_PAIRS = 150, 20, 5000
@@ -148,7 +149,7 @@ def our_features(study: Study, train: list) -> Callable:
 
 @cache
 def outline_features(walk) -> np.ndarray:
-    return features_of(walk.segments[:1], None)[0][0]
+    return describe(walk.segments[:1])[0]
 
 
 def hits(matcher: DirectMatch, gallery: Rows, probes: Rows, view: int) -> int:

@@ -43,7 +43,7 @@ def knn_fill(cells: np.ndarray, count: int = 5, geodesic: bool = False) -> np.nd
 def supplement(cells: np.ndarray, model: Model) -> np.ndarray:
     has = ~np.isnan(cells[..., 0])
     table = ViewTable(np.nan_to_num(cells).astype(np.float32), np.where(has, KNOTS, np.nan), has)
-    return Supplementer(table, model.rank_weights)(table).templates
+    return Supplementer(table, model.ranking.weights)(table).templates
 
 
 def methods(model: Model) -> dict[str, list[Fill]]:

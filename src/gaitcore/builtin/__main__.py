@@ -4,8 +4,11 @@ import click
 
 from gaitcore.freeview import appearance
 from gaitcore.io.bundles import to_bytes
-from gaitcore.models.model import BUILT_IN, built_in_model
-from gaitcore.models.training import fit_camera, simulated_people, train
+from gaitcore.models.files import BUILT_IN
+from gaitcore.models.fitting import fit_camera
+from gaitcore.models.model import built_in_model
+from gaitcore.models.population import simulated_people
+from gaitcore.models.training import train
 from gaitcore.walks.walk import RigWalk
 
 WALKERS = 800, 12  # people, and walks of each

@@ -8,8 +8,9 @@ from gaitcore.cli.options import model_output_option, reading_options
 from gaitcore.cli.output import emit, json_option
 from gaitcore.cli.sources import Sources
 from gaitcore.io.sources import kind
-from gaitcore.models.model import check_replaceable, load_model
-from gaitcore.models.training import adapt
+from gaitcore.models.adapt import adapt
+from gaitcore.models.files import check_replaceable
+from gaitcore.models.model import load_model
 
 
 @click.command("adapt")

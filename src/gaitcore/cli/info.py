@@ -11,7 +11,8 @@ from gaitcore import kernels
 from gaitcore.cli.options import existing_gallery
 from gaitcore.cli.output import emit, json_option
 from gaitcore.gallery import database
-from gaitcore.models.model import FORMAT, Model, load_model
+from gaitcore.models.files import FORMAT
+from gaitcore.models.model import Model, load_model
 
 EXTRAS = {"plot": "matplotlib", "train": "torch", "detect": "transformers"}
 
@@ -45,6 +46,7 @@ def _model(model: Model | None) -> dict[str, Any]:
     return {
         "engine": model.engine,
         "features": model.features,
+        "extractors": model.extractors,
         "dims": model.dims,
         "trained_on": model.people,
     }

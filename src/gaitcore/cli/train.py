@@ -5,7 +5,7 @@ import click
 from gaitcore.cli.datasets import dataset_options, read_for_training
 from gaitcore.cli.options import model_output_option, reading_options
 from gaitcore.cli.output import emit, json_option
-from gaitcore.models.model import check_replaceable
+from gaitcore.models.files import check_replaceable
 from gaitcore.models.training import train
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from gaitcore.freeview.segment import Segment
 from gaitcore.matching.lda import group_means
 
-# Bells of the period's logarithm, so many widths from the usual one.
-BELLS = np.arange(16) - 7.5
+# Centres of Gaussian radial basis functions of the log period, in widths from the usual period.
+BASIS_CENTRES = np.arange(16) - 7.5
 # A person's period differs by about this share between days, however steady they were in training.
 LEAST_WIDTH = 0.05
 # Its weight beside the other features' 1, if people keep their pace. More lets one wrong period cost a match.
@@ -26,7 +26,7 @@ FEWEST_CYCLES, FEWEST_PEOPLE = 1.2, 12
 
 class Cadence(NamedTuple):
     usual: float  # the logarithm of the period in seconds
-    width: float  # of a bell, on that scale
+    width: float  # of a basis function, on that scale
     share: float
 
     @classmethod
@@ -47,9 +47,11 @@ class Cadence(NamedTuple):
         )
 
     def embed(self, segments: Sequence[Segment]) -> np.ndarray:
-        """(n, bells) float32; zero where the period is not known."""
-        places = ((_log_periods(segments) - self.usual) / self.width).clip(BELLS[0], BELLS[-1])
-        return np.fmax(np.exp(-np.square(places[:, None] - BELLS)), 0).astype(np.float32)
+        """(n, basis functions) float32; zero where the period is not known."""
+        places = ((_log_periods(segments) - self.usual) / self.width).clip(
+            BASIS_CENTRES[0], BASIS_CENTRES[-1]
+        )
+        return np.fmax(np.exp(-np.square(places[:, None] - BASIS_CENTRES)), 0).astype(np.float32)
 
 
 def _log_periods(segments: Sequence[Segment]) -> np.ndarray:

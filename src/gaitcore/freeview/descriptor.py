@@ -4,7 +4,7 @@ The paper uses the GEI alone. Its pixels move sideways when the view turns, and 
 that tell people apart. Edges and widths that are counted frame by frame, in rows, survive both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,20 @@ def _bands(count: int) -> np.ndarray:
 ROW_PAIRS, COLUMN_BANDS = _bands(32), _bands(16)[:, 2:-2]
 # Chosen by cross-validation over training people; halving or doubling one costs under a point.
 CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT = 1.0, 0.07, 0.1
+
+
+class Outlines:
+    """The extractor "outlines/1". It has no weights."""
+
+    def extract(self, segments: Sequence[Segment]) -> np.ndarray:
+        return describe(segments)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Outlines":
+        return cls()
 
 
 def describe(segments: Sequence[Segment]) -> np.ndarray:

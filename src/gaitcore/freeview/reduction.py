@@ -1,4 +1,4 @@
-"""From a segment's features to a short vector: take off its view's mean, tame outliers, and apply LDA.
+"""From a segment's features to a short vector: take off its view's mean, soft-clip outliers, and apply LDA.
 
 A fault in the masks, such as a shirt that matches the wall, moves a few features very far, and would make
 two strangers who share it look alike. So each feature saturates at a few times its usual spread.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.freeview.vtm import KNOTS, knot_weights
+from gaitcore.freeview.vtm import KNOTS, RANK, knot_weights
 from gaitcore.matching.lda import fit_lda, group_means
 
 # In segments: how hard neighbouring knots' means pull on each other.
@@ -21,10 +21,13 @@ GEI_RIDGE = 0.3
 
 
 class Recipe(NamedTuple):
+    """How one extractor's features are reduced. A huge shrinkage and no VTM keep their plain cosine."""
+
     dims: int
     saturation: float  # in standard deviations
     shrinkage: float  # of the within-person scatter
     share: float  # of the distance between two walks
+    vtm_rank: int = RANK  # 0 switches the view transformation off
 
 
 def view_means(features: np.ndarray, views: np.ndarray) -> np.ndarray:
@@ -62,17 +65,17 @@ class Reduction:
     @classmethod
     def fit(cls, features: np.ndarray, views: np.ndarray, people: np.ndarray, recipe: Recipe) -> "Reduction":
         blank = cls.centring(features, views, people, recipe)
-        matrix = fit_lda(blank.tamed(features, views), people, recipe.dims, recipe.shrinkage).matrix
+        matrix = fit_lda(blank.soft_clipped(features, views), people, recipe.dims, recipe.shrinkage).matrix
         return replace(
             blank, matrix=matrix / np.abs(matrix).max()
         )  # only directions count, and this fits float16
 
-    def tamed(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
+    def soft_clipped(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
         return np.tanh((features - knot_weights(views) @ self.means) / self.limits) * self.limits
 
     def apply(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
         """`features` (n, inputs), seen from folded `views` (n,), to (n, dims)."""
-        return self.tamed(features, views) @ self.matrix
+        return self.soft_clipped(features, views) @ self.matrix
 
     def recentred(self, features: np.ndarray, views: np.ndarray) -> "Reduction":
         """With the view means of other `features`, which need no names."""
@@ -80,10 +83,10 @@ class Reduction:
             self, means=self.means + view_means(features - knot_weights(views) @ self.means, views)
         )
 
-    def imitating(self, stand_ins: np.ndarray, features: np.ndarray, views: np.ndarray) -> "Reduction":
+    def regressed_onto(self, stand_ins: np.ndarray, features: np.ndarray, views: np.ndarray) -> "Reduction":
         """One that takes `stand_ins`, such as a lone GEI's features, to where this one takes `features`."""
         moved = replace(self, means=self.means + view_means(stand_ins - features, views))
-        inputs = moved.tamed(stand_ins, views)
+        inputs = moved.soft_clipped(stand_ins, views)
         gram = (inputs @ inputs.T).astype(float)
         gram += (GEI_RIDGE * gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
         errors = self.apply(features, views) - inputs @ self.matrix

@@ -18,8 +18,11 @@ def decide(found: Comparison, top: int, cohort: Comparison, model: Model, people
     candidates = [Candidate(found.group.names[place], float(distances[place])) for place in order]
     best = order[0]
     others = np.array(cohort.group.ids) != found.group.ids[best]
-    score, gap = float(likeness(found.distances[best])), float(found.gaps[best])
-    strangeness = model.strangeness(found.walk) if len(others) < TELLING_COHORT else 0
-    scores, gaps = likeness(cohort.distances[others]), cohort.gaps[others]
-    chance = model.strangers.false_accept(score, gap, scores, gaps, people, strangeness)
+    score, scores = float(likeness(found.distances[best])), likeness(cohort.distances[others])
+    if found.gaps is None or cohort.gaps is None:
+        chance = model.strangers.false_accept(score, scores, people)
+    else:
+        strangeness = model.strangeness(found.walk) if len(others) < TELLING_COHORT else 0
+        gap, gaps = float(found.gaps[best]), cohort.gaps[others]
+        chance = model.strangers.false_accept(score, scores, people, gap, gaps, strangeness)
     return Match(candidates[0].name if chance <= rate else None, candidates, chance)

@@ -7,7 +7,7 @@ larger one, an exact L1 search of all templates draws up a shortlist, and the JG
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,15 +17,15 @@ from gaitcore.freeview.supplement import Supplementer
 from gaitcore.gallery.results import Matching
 from gaitcore.gallery.store import State, Store
 from gaitcore.kernels.l1_search import L1Index
+from gaitcore.matching import sphere
+from gaitcore.matching.lda import group_means
 from gaitcore.models.model import Model, sample_views, sample_weights
+from gaitcore.models.ranking import Ranking
 from gaitcore.walks.walk import Walk
 
 # Enough people to show how near strangers come, and to lend views; few enough to compare with in no time.
 POOL = 256
 SHORTLIST = 32
-# A distance is cut by up to this share as the views part. On training people it halves the mistakes among
-# people who were enrolled at different views.
-GAP_ALLOWANCE, GAP_DEGREES = 0.15, 30.0
 
 
 class Group(NamedTuple):
@@ -33,8 +33,8 @@ class Group(NamedTuple):
 
     ids: list[int]
     names: list[str]
-    table: ViewTable
-    handicaps: np.ndarray | float  # (people,) from the model's `Commonness`; 1 if it has none
+    table: ViewTable | np.ndarray  # a rig has no views, and keeps each person's mean template (people, dims)
+    penalties: np.ndarray | float = 1.0  # (people,), for hubness
 
 
 class Comparison(NamedTuple):
@@ -43,13 +43,8 @@ class Comparison(NamedTuple):
     walk: Walk
     group: Group
     distances: np.ndarray  # (people,)
-    gaps: np.ndarray  # (people,): degrees from the probe's views to each person's
-
-    @property
-    def fair_distances(self) -> np.ndarray:
-        """What people are ranked by: a true match across views lies far, and an ordinary person near."""
-        allowances = 1 + GAP_ALLOWANCE * np.expm1(-self.gaps / GAP_DEGREES)
-        return self.distances * allowances * self.group.handicaps
+    fair_distances: np.ndarray  # (people,): what people are ranked by, with view and hubness allowed for
+    gaps: np.ndarray | None = None  # (people,): degrees from the probe's views to each person's; one camera
 
 
 class Pool:
@@ -68,18 +63,23 @@ class Pool:
         return self._supplemented(self._read(people))
 
     def _read(self, people: dict[int, str]) -> Group:
-        ids = sorted(people)
+        ids, ranking = sorted(people), self._model.ranking
+        names = [people[id] for id in ids]
         owners, templates = self._store.templates_of(ids, self._model.dims)
-        table, commonness = ViewTable.of(owners, *templates), self._model.commonness
-        handicaps = commonness.handicaps(table.templates, table.enrolled) if commonness else 1.0
-        return Group(ids, [people[id] for id in ids], table, handicaps)
+        if ranking is None:
+            return Group(ids, names, sphere.normalised(group_means(templates.features, owners)))
+        table = ViewTable.of(owners, *templates)
+        penalties = ranking.hubness.penalties(table.templates, table.enrolled) if ranking.hubness else 1.0
+        return Group(ids, names, table, penalties)
 
     def _supplemented(self, group: Group) -> Group:
-        return group._replace(table=self._lender(group.table)) if self._matching.supplement else group
+        if self._matching.supplement and isinstance(group.table, ViewTable):
+            return group._replace(table=self._lender(group.table))
+        return group
 
     @cached_property
     def _lender(self) -> Supplementer:
-        return Supplementer(self._own.table, self._model.rank_weights)
+        return Supplementer(cast(ViewTable, self._own.table), cast(Ranking, self._model.ranking).weights)
 
 
 class Index:
@@ -113,6 +113,9 @@ class Index:
 def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matching) -> list[Comparison]:
     """Each walk against `group`: the mean over its segments (Eq. 11), weighed by their cycles."""
     templates = np.concatenate(model.templates(walks))
+    if not isinstance(group.table, ViewTable):
+        chords = sphere.chords(templates @ group.table.T)
+        return [Comparison(walk, group, row, row) for walk, row in zip(walks, chords, strict=True)]
     views = np.array([round(view) for walk in walks for view in sample_views(walk)])
     measures = np.empty((len(views), 2, len(group.ids)), np.float32)
     for view in set(views.tolist()):
@@ -123,5 +126,7 @@ def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matchin
     for walk in walks:
         weights = sample_weights(walk)
         own, measures = measures[: len(weights)], measures[len(weights) :]
-        comparisons.append(Comparison(walk, group, *np.einsum("i,ijk->jk", weights / weights.sum(), own)))
+        distances, gaps = np.einsum("i,ijk->jk", weights / weights.sum(), own)
+        fair = distances * cast(Ranking, model.ranking).view_discounts(gaps) * group.penalties
+        comparisons.append(Comparison(walk, group, distances, fair, gaps))
     return comparisons

@@ -30,7 +30,7 @@ SITE_LIKENESS, SITE_DRIFT, SITE_DEGREES = 0.4, 0.17, 35.0
 # Where silhouettes are stranger than ordinary sites' are, as behind a hedge, it is more, at this rate.
 USUAL_STRANGENESS, STRANGE_LIKENESS = 0.25, 3.0
 # Until a cohort shows otherwise, the site is taken to be new.
-HOME_ODDS = 0.1
+IN_DOMAIN_ODDS = 0.1
 COMPARABLE_DEGREES = 20.0
 # A cohort may be one person under many names. It can lower the model's spread to this share, and no further.
 LEAST_SPREAD = 0.7
@@ -51,33 +51,38 @@ class Strangers:
     drift: float = 0.2  # of the mean, from probe to probe
     tail: float = 1.0  # how much further out the far tail lies than a normal one
     pairs: int = 0  # of different people, behind these figures
+    site_likeness: float = SITE_LIKENESS
+    site_drift: float = SITE_DRIFT
+    least_spread: float = LEAST_SPREAD
 
     def false_accept(
         self,
         score: float,
-        gap: float,
         cohort: np.ndarray,
-        gaps: np.ndarray,
         people: int,
+        gap: float = 0,
+        gaps: np.ndarray | None = None,
         strangeness: float = 0,
     ) -> float:
         """The chance that a stranger has this likeness, or more, to any of so many `people`.
 
-        `cohort` is the probe's likeness to others. `gap` and `gaps` are the degrees between the probe's view
-        and each person's, since a score says most about scores that were made across the same gap.
+        `cohort` is the probe's likeness to others. For one camera, `gap` and `gaps` are the degrees between
+        the probe's view and each person's, since a score says most about scores across the same gap.
         `strangeness` is how far, from 0 to 1, the probe lies from what the model was trained on.
         """
-        weights = np.exp(-0.5 * ((gaps - gap) / COMPARABLE_DEGREES) ** 2)
+        weights = (
+            np.ones(len(cohort)) if gaps is None else np.exp(-0.5 * ((gaps - gap) / COMPARABLE_DEGREES) ** 2)
+        )
         offsets = cohort - self.mean
         sums = float(weights.sum()), float(weights @ offsets), float(weights @ offsets**2)
-        quirks = SITE_LIKENESS + STRANGE_LIKENESS * max(strangeness - USUAL_STRANGENESS, 0)
-        quirks *= math.exp(-((gap / SITE_DEGREES) ** 2))
-        at_home, home_fit = self._chance(score - self.mean, 0, self.drift, *sums)
-        abroad, abroad_fit = self._chance(
-            score - self.mean, quirks, math.hypot(self.drift, SITE_DRIFT), *sums
+        domain_shift = self.site_likeness + STRANGE_LIKENESS * max(strangeness - USUAL_STRANGENESS, 0)
+        domain_shift *= math.exp(-((gap / SITE_DEGREES) ** 2))
+        in_domain, in_domain_fit = self._chance(score - self.mean, 0, self.drift, *sums)
+        shifted, shifted_fit = self._chance(
+            score - self.mean, domain_shift, math.hypot(self.drift, self.site_drift), *sums
         )
-        odds = HOME_ODDS * math.exp(min(home_fit - abroad_fit, 50))
-        chance = (odds * at_home + abroad) / (odds + 1)
+        odds = IN_DOMAIN_ODDS * math.exp(min(in_domain_fit - shifted_fit, 50))
+        chance = (odds * in_domain + shifted) / (odds + 1)
         return -math.expm1(people * math.log1p(-min(chance, 1 - 1e-12)))
 
     def _chance(
@@ -90,7 +95,7 @@ class Strangers:
         variance = (
             PRIOR_PEOPLE * self.spread**2 + squares + prior * mean**2 - certainty * centre**2
         ) / freedom
-        spread = max(math.sqrt(variance), LEAST_SPREAD * self.spread)
+        spread = max(math.sqrt(variance), self.least_spread * self.spread)
         t = (score - max(centre, -self.drift)) / (spread * math.sqrt(self.tail**2 + 1 / certainty))
         fit = (math.log(prior / certainty) - freedom * math.log(variance)) / 2
         return student_tail(t, min(PRIOR_PEOPLE + self.pairs, LIGHTEST_TAIL)), fit

@@ -1,28 +1,25 @@
-"""A trained model of either engine, and its file."""
+"""`Model`: turns walks into templates, for one camera or for a rig."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gaitcore.base.errors import PATH, GaitError, VersionError, expect
-from gaitcore.base.limits import check_unpacked
+from gaitcore.base.errors import GaitError, VersionError
 from gaitcore.base.progress import tracked
-from gaitcore.freeview.commonness import Commonness
-from gaitcore.freeview.embedding import CameraEmbedder
-from gaitcore.io.arrays import load_npz
 from gaitcore.io.bundles import section, to_bytes, write_private
-from gaitcore.io.files import FileError, StrPath, file_size, reading
+from gaitcore.io.files import FileError, StrPath
 from gaitcore.matching import sphere
 from gaitcore.matching.strangers import Strangers
+from gaitcore.models import files
+from gaitcore.models.embedding import CameraEmbedder
+from gaitcore.models.extractors import extractor_type, name_of
+from gaitcore.models.ranking import Ranking
 from gaitcore.walks.walk import CameraWalk, Walk
 
-FORMAT = 1
-BUILT_IN = Path(__file__).parents[1] / "builtin"
 WALKS_AT_ONCE = 64
 
 
@@ -31,27 +28,40 @@ class Embedder(Protocol):
     def arrays(self) -> dict[str, np.ndarray]: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """Turns walks into templates. It never changes, and threads and galleries may share it."""
+    """Turns walks into templates. It never changes, and threads and galleries may share it.
 
-    engine: str  # "camera" or "rig"
+    Attributes
+    ----------
+    engine : str
+        "camera" or "rig".
+    features : str
+        "lda", "net" or "deep" for one camera, and "radon" for a rig.
+    people : int
+        How many it was trained on.
+    """
+
+    engine: str
+    features: str
+    people: int
     embedder: Embedder = field(repr=False)
-    rank_weights: np.ndarray = field(repr=False)  # RankSVM's, one for each dimension
-    strangers: Strangers
-    people: int  # how many it was trained on
-    commonness: Commonness | None = field(default=None, repr=False)  # a rig has none
+    strangers: Strangers = field(repr=False)
+    ranking: Ranking | None = field(default=None, repr=False)  # a rig ranks by distance alone
 
-    @property
+    @cached_property
     def dims(self) -> int:
-        return len(self.rank_weights)
+        """The length of a template."""
+        if isinstance(self.embedder, CameraEmbedder):
+            return self.embedder.dims
+        return self.embedder.embed([]).shape[1]
 
     @property
-    def features(self) -> str:
-        """ "lda" or "net" for one camera, and "radon" for a rig."""
-        if not isinstance(self.embedder, CameraEmbedder):
-            return "radon"
-        return "lda" if self.embedder.network is None else "net"
+    def extractors(self) -> list[str]:
+        """The names and versions of its feature extractors, such as "outlines/1"."""
+        if isinstance(self.embedder, CameraEmbedder):
+            return [name_of(head.extractor) for head in self.embedder.heads]
+        return [name_of(self.embedder)]
 
     def templates(self, walks: Sequence[Walk]) -> list[np.ndarray]:
         """For each walk, (segments, dims) float32; a rig's walk has one row. Each has length 1."""
@@ -97,15 +107,19 @@ class Model:
 
     def save(self, path: StrPath) -> None:
         """Write a file that only its owner can read. It replaces another model, but nothing else."""
-        check_replaceable(path)
+        files.check_replaceable(path)
         write_private(path, self.data)
 
     @cached_property
     def data(self) -> bytes:
         """The file's contents."""
-        parts = {"embedder": self.embedder.arrays(), "strangers": vars(self.strangers)}
-        parts["commonness"] = self.commonness._asdict() if self.commonness else {}
-        return to_bytes({"gaitcore_model": FORMAT, **{name: getattr(self, name) for name in _PLAIN}, **parts})
+        facts = {name: getattr(self, name) for name in ("engine", "features", "people", "extractors")}
+        parts = {
+            "embedder": self.embedder.arrays(),
+            "strangers": vars(self.strangers),
+            "ranking": self.ranking and self.ranking.arrays(),
+        }
+        return to_bytes({"gaitcore_model": files.FORMAT, **facts, **parts})
 
     @cached_property
     def _known(self) -> WeakKeyDictionary[Walk, np.ndarray]:
@@ -113,9 +127,6 @@ class Model:
 
     def __reduce__(self) -> tuple:
         return model_from_bytes, (self.data, "model")
-
-
-_PLAIN = ("engine", "rank_weights", "people")
 
 
 def sample_views(walk: Walk) -> list[float]:
@@ -131,47 +142,41 @@ def sample_weights(walk: Walk) -> np.ndarray:
 
 def load_model(path: StrPath) -> Model:
     """Read a model that `Model.save` wrote, in this release or any before it."""
-    expect(path, PATH, "a model's path")
-    check_unpacked(file_size(path), path)
-    with reading(path), Path(path).open("rb") as file:
-        # A gallery holds a model's bytes, so the zip reader alone would take it for one.
-        if (start := file.read(2)) != b"PK":
-            raise FileError(f"{path}: not a gaitcore model; make one with `gaitcore train`")
-        return model_from_bytes(start + file.read(), path)
+    return model_from_bytes(files.read_bytes(path), path)
 
 
 def model_from_bytes(data: bytes, name: object) -> Model:
-    arrays = load_npz(data, name)
-    if "gaitcore_model" not in arrays:
-        raise FileError(f"{name}: not a gaitcore model; make one with `gaitcore train`")
+    """The model in a file's contents. Errors call the file `name`."""
+    arrays = files.read_arrays(data, name)
     try:
-        if (version := int(arrays["gaitcore_model"])) > FORMAT:
-            raise VersionError.of(name, version, FORMAT)
-        engine, embedder = str(arrays["engine"]), section(arrays, "embedder")
-        strangers = Strangers(**{key: value.item() for key, value in section(arrays, "strangers").items()})
-        commonness = section(arrays, "commonness")
-        model = Model(
-            engine,
-            _embedder_type(engine).from_arrays(embedder),
-            arrays["rank_weights"],
-            strangers,
-            int(arrays["people"]),
-            Commonness(**commonness) if commonness else None,
-        )
-        if model.commonness and model.commonness.axes.shape[:-1] != (model.dims,):
-            raise ValueError("its commonness does not fit its templates")
+        model = _from_arrays(files.migrated(arrays))
+    except VersionError as error:
+        raise VersionError(f"{name}: {error}") from None
     except (LookupError, TypeError, ValueError) as error:
         raise FileError(f"{name}: the model is damaged ({error!r:.100}); copy or train it again") from None
+    # A gallery knows its model by these bytes, so a migration must not change them.
     vars(model)["data"] = data
     return model
 
 
-def _embedder_type(engine: str) -> Any:
+def _from_arrays(arrays: files.Arrays) -> Model:
+    engine, stored, ranking = str(arrays["engine"]), section(arrays, "embedder"), None
+    types = [extractor_type(name) for name in arrays["extractors"].tolist()]
     if engine == "camera":
-        return CameraEmbedder
-    from gaitcore.volumetric import RadonFeatures
-
-    return {"rig": RadonFeatures}[engine]
+        embedder = CameraEmbedder.from_arrays(stored, types)
+        ranking = Ranking.from_arrays(section(arrays, "ranking"), embedder.dims)
+    elif engine == "rig":
+        embedder = types[0].from_arrays(stored)
+    else:
+        raise ValueError(f"there is no engine {engine}")
+    return Model(
+        engine=engine,
+        features=str(arrays["features"]),
+        people=int(arrays["people"]),
+        embedder=embedder,
+        strangers=Strangers(**{key: value.item() for key, value in section(arrays, "strangers").items()}),
+        ranking=ranking,
+    )
 
 
 @cache
@@ -179,17 +184,4 @@ def built_in_model(engine: str = "camera") -> Model:
     """The model for "camera" or "rig" that ships with gaitcore. It has seen only simulated walkers."""
     if engine not in ("camera", "rig"):
         raise GaitError(f"there is no engine {engine!r}; choose 'camera' or 'rig'")
-    return load_model(BUILT_IN / f"{engine}.gait")
-
-
-def check_replaceable(path: StrPath) -> None:
-    """Refuse a place where a model cannot be saved, or where it would destroy something else."""
-    path = Path(path)
-    if not path.parent.is_dir():
-        raise FileError(f"{path}: its folder does not exist; create it, or choose another")
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        return
-    try:
-        load_model(path)
-    except GaitError:
-        raise FileError(f"{path}: it exists and is not a model, so it is kept; choose another name") from None
+    return load_model(files.BUILT_IN / f"{engine}.gait")
