@@ -85,16 +85,15 @@ def as_masks(
         frames = _frame_numbers(frames, len(values), source)
         return _one_by_one(lambda index: np.asarray(values[index]), [source] * len(values), frames, source)
     stack = values[:, 0] if values.ndim == 4 and values.shape[1] == 1 else values
-    stack = _grey(stack, 3, source)
+    stack = _checked(stack, 3, source)
     frames = _frame_numbers(frames, len(stack), source)
     sample = stack[_sampled(len(stack))]
-    if stack.dtype.itemsize == 1 and levels.is_binary(
-        sample[:, :: -(-stack.shape[1] // SAMPLED_ROWS)].copy()
-    ):
+    rows = sample[:, :: -(-stack.shape[1] // SAMPLED_ROWS)]
+    if stack.ndim == 3 and stack.dtype.itemsize == 1 and levels.is_binary(rows.copy()):
         stack = stack.view(np.uint8)  # the usual case, with no pass over the pixels
     else:
-        levels.check_two_tone(list(sample), source)
-        stack = levels.binarize(stack, source)
+        levels.check_are_masks(list(sample), source)
+        stack = levels.binarize_stack(stack, list(sample), source)
     levels.check_not_inverted(list(stack[_sampled(len(stack))]), source)
     return MaskSequence(source, frames, (stack.shape[2], stack.shape[1]), stack, stack.__getitem__)
 
@@ -103,7 +102,8 @@ def read_energy(path: StrPath) -> np.ndarray:
     """One gait energy image, from an image or array file, as (height, width) float32 from 0 to 1."""
     source = os.fspath(path)
     image = _load_arrays(source)[0] if suffix(source) in ARRAY_SUFFIXES else read_image(source)
-    image = _grey(np.asarray(image), 2, source)
+    image = _checked(np.asarray(image), 2, source)
+    image = levels.one_channel(image) if image.ndim == 3 else image
     low, high = levels.value_range(image, source)
     if low == high:
         raise FileError(f"{source}: the image is blank; give a gait energy image")
@@ -123,15 +123,16 @@ def _one_by_one(
     sample, quickest_s = {}, np.inf
     for index in range(len(names))[_sampled(len(names))]:
         start = time.perf_counter()
-        sample[index] = _grey(read(index), 2, names[index])
+        sample[index] = _checked(read(index), 2, names[index])
         quickest_s = min(quickest_s, time.perf_counter() - start)
-    clean = all(image.dtype == np.uint8 and levels.is_binary(image) for image in sample.values())
+    clean = all(_is_plain(image) and levels.is_binary(image) for image in sample.values())
     if not clean:
-        levels.check_two_tone(list(sample.values()), source)
+        levels.check_are_masks(list(sample.values()), source)
+    binarize = levels.binarizer([] if clean else list(sample.values()))
 
     def binary(image: np.ndarray, name: str) -> np.ndarray:
-        as_it_is = clean and image.dtype == np.uint8 and not name.lower().endswith((".jpg", ".jpeg"))
-        return image if as_it_is else levels.binarize(image, name)
+        as_it_is = clean and _is_plain(image) and not name.lower().endswith((".jpg", ".jpeg"))
+        return image if as_it_is else binarize(image, name)
 
     known = {index: binary(image, names[index]) for index, image in sample.items()}
     levels.check_not_inverted(list(known.values()), source)
@@ -141,8 +142,8 @@ def _one_by_one(
     def mask(index: int) -> np.ndarray:
         if index in known:
             return known[index]
-        image = _grey(read(index), 2, names[index])
-        if shape and image.shape != shape and not all(map(_is_crop, known.values())):
+        image = _checked(read(index), 2, names[index])
+        if shape and image.shape[:2] != shape and not all(map(_is_crop, known.values())):
             raise FileError(
                 f"{names[index]}: frame {frames[index]} is {image.shape[1]}×{image.shape[0]}, and others are "
                 f"{shape[1]}×{shape[0]}; remove it, or save all at one size"
@@ -151,6 +152,10 @@ def _one_by_one(
 
     size = shape and (shape[1], shape[0])
     return MaskSequence(source, frames, size, None, mask, slow=quickest_s > THREADED_FROM_S)
+
+
+def _is_plain(image: np.ndarray) -> bool:
+    return image.ndim == 2 and image.dtype == np.uint8
 
 
 def _is_crop(mask: np.ndarray) -> bool:
@@ -162,8 +167,8 @@ def _sampled(count: int) -> slice:
     return slice(step // 2, None, step)
 
 
-def _grey(values: np.ndarray, axes: int, source: str) -> np.ndarray:
-    """Check one image (2 `axes`) or a stack (3), and reduce its channels, if it has any, to one."""
+def _checked(values: np.ndarray, axes: int, source: str) -> np.ndarray:
+    """Check the type and shape of one image (2 `axes`) or a stack (3), which may have channels."""
     coloured = values.ndim == axes + 1 and values.shape[-1] <= 4
     shape = values.shape[:-1] if coloured else values.shape
     if values.dtype.kind not in "buif" or len(shape) != axes or not values.size or min(shape[-2:]) <= 4:
@@ -172,7 +177,7 @@ def _grey(values: np.ndarray, axes: int, source: str) -> np.ndarray:
             f"give numbers of shape ({'frames, ' * (axes - 2)}height, width)"
         )
     check_image_size(shape[-1], shape[-2], source)
-    return levels.one_channel(values) if coloured else values
+    return values[..., 0] if coloured and values.shape[-1] == 1 else values
 
 
 def _frame_numbers(frames: np.ndarray | None, count: int, source: str) -> np.ndarray:
