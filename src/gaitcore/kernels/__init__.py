@@ -12,7 +12,7 @@ __all__ = [
     "align_silhouettes", "gait_phases", "instruction_set", "instruction_sets", "mirror", "nac", "outline",
     "pack", "pool", "set_instruction_set", "thread_count", "unpack",
 ]  # fmt: skip
-_MODULES = ("carving", "contrast", "draw", "jgm", "l1_search", "planes", "png", "rank_loss")
+_MODULES = ("carving", "contrast", "draw", "jgm", "l1_search", "mesh", "planes", "png", "rank_loss")
 
 
 def __getattr__(name: str) -> ModuleType:

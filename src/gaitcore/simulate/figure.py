@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitcore.kernels.draw import draw_limbs
 from gaitcore.simulate.outfit import Clothes, Hair
 from gaitcore.simulate.skeleton import (
     ANKLE_HEIGHT,
@@ -38,10 +39,30 @@ class Figure:
         """A `bag` is carried on the left (`side` 0) or the right (1)."""
         size = build.sizes
         limbs = [_shadow(rng), *_legs(size, clothes), *_arms(size, clothes), *_trunk(size, clothes)]
-        limbs += [*_head(size, hair), *(_bag(size, bag, side, rng) if bag else ())]
+        limbs += [*_neckwear(size, clothes), *_head(size, hair), *(_bag(size, bag, side, rng) if bag else ())]
+        return cls.of_limbs(limbs, build.height_m)
+
+    @classmethod
+    def accessories(
+        cls, build: Build, clothes: Clothes, bag: str | None, side: int, rng: np.random.Generator
+    ) -> "Figure":
+        """The shadow, the collar, the hood and the bag alone."""
+        size = build.sizes
+        limbs = [_shadow(rng), *_neckwear(size, clothes), *(_bag(size, bag, side, rng) if bag else ())]
+        return cls.of_limbs(limbs, build.height_m)
+
+    @classmethod
+    def of_limbs(cls, limbs: list[Limb], height_m: float) -> "Figure":
         ends = np.array([limb[1:] for limb in limbs], np.float32)
         materials = np.array([limb[0] for limb in limbs])
-        return cls(materials, ends[..., 0].astype(np.int32), ends[..., 1:] * build.height_m)
+        return cls(materials, ends[..., 0].astype(np.int32), ends[..., 1:] * height_m)
+
+    def draw(self, size: tuple[int, int], poses: np.ndarray, shades: np.ndarray) -> np.ndarray:
+        """Images (frames, height, width) in each material's shade; a material of shade 0 is left out.
+
+        `poses` (frames, bones, 3, 4) take each bone's axes to homogeneous pixels of a (width, height) image.
+        """
+        return draw_limbs(size, poses, self.bones, self.ends, shades[self.materials])
 
 
 def _ball(bone: int, z: float, radius: float, x: float = 0, y: float = 0) -> End:
@@ -112,6 +133,10 @@ def _trunk(size: dict[str, float], clothes: Clothes) -> Iterator[Limb]:
             left, right = ((THIGH + side, 0, 0, -length, 1.15 * radius, radius, 0.015) for side in (0, 1))
             seat = (PELVIS, -0.004, 0, -0.03, *around, 0.04)
             yield from _chain(material, seat, left, right, seat)
+
+
+def _neckwear(size: dict[str, float], clothes: Clothes) -> Iterator[Limb]:
+    back, curve, depth = size["back"], size["back_curve"], size["chest_depth"] + clothes.top_ease
     if clothes.collar:
         radius = size["neck_girth"] + clothes.collar
         yield (
@@ -121,7 +146,7 @@ def _trunk(size: dict[str, float], clothes: Clothes) -> Iterator[Limb]:
         )
     if clothes.hood:
         hood = (CHEST, -0.045 - curve, 0, back + 0.005, clothes.hood, 0.055, clothes.hood)
-        yield TOP, hood, _ball(CHEST, back - 0.07, 0.02, x=-chest[0])
+        yield TOP, hood, _ball(CHEST, back - 0.07, 0.02, x=-depth)
 
 
 def _head(size: dict[str, float], hair: Hair) -> Iterator[Limb]:

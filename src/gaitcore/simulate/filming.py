@@ -7,7 +7,6 @@ import numpy as np
 
 from gaitcore.base.errors import ArrayError
 from gaitcore.geometry.camera import Camera
-from gaitcore.kernels.draw import draw_limbs
 from gaitcore.simulate.faults import Faults
 from gaitcore.simulate.figure import MATERIALS, SHADOW
 from gaitcore.simulate.motion import Motion
@@ -110,5 +109,4 @@ def _draw(
     projection = projection.astype(np.float32)
     projected = projection[..., :3] @ poses
     projected[..., 3] += projection[..., 3]
-    figure = motion.figure
-    return draw_limbs(size, projected, figure.bones, figure.ends, shades[figure.materials])
+    return motion.figure.draw(size, projected, shades)

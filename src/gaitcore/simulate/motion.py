@@ -9,6 +9,7 @@ from gaitcore.base.errors import ArrayError
 from gaitcore.geometry.camera import Camera
 from gaitcore.simulate.figure import MATERIALS, Figure
 from gaitcore.simulate.gait import PITCH, YAW, Gait
+from gaitcore.simulate.mesh import Mesh
 from gaitcore.simulate.outfit import Clothes, Hair, Outfit
 from gaitcore.simulate.skeleton import (
     ANCESTORS,
@@ -31,7 +32,7 @@ HANDOVER = 0.012  # in statures: the body's weight passes smoothly between soles
 class Motion:
     """One walk in the world, with its truth. Row i of each array is frame `start + i` of a film."""
 
-    figure: Figure
+    figure: Figure | Mesh
     colours: np.ndarray  # (materials, 3), BGR
     poses: np.ndarray  # (frames, bones, 3, 4), from each bone's axes to the world
     positions: np.ndarray  # (frames, 2), on the ground
@@ -101,9 +102,17 @@ class Walker:
         angles[:, PELVIS:] += wander[:, 1, None, None] * rng.normal(0, 1.0, angles[0, PELVIS:].shape)
         _carry(angles, outfit, side, rng)
         angles[..., YAW] += headings[:, None]
-        poses = _poses(build, rotations(angles), positions, gait.sway * np.sin(2 * np.pi * (phases - 0.05)))
-        figure = Figure.dressed(build, self.hair, clothes, outfit.bag, side, rng)
+        poses = standing_poses(
+            build, rotations(angles), positions, gait.sway * np.sin(2 * np.pi * (phases - 0.05))
+        )
+        figure = self.dressed(clothes, outfit.bag, side, rng)
         return Motion(figure, self.colours, poses, positions, headings, phases, period, build.height_m, start)
+
+    def dressed(
+        self, clothes: Clothes, bag: str | None, side: int, rng: np.random.Generator
+    ) -> Figure | Mesh:
+        """What is drawn of this person. A `bag` is carried on the left (`side` 0) or the right (1)."""
+        return Figure.dressed(self.build, self.hair, clothes, bag, side, rng)
 
 
 def _follow(path: ArrayLike, step_m: float) -> tuple[np.ndarray, np.ndarray]:
@@ -132,7 +141,7 @@ def _carry(angles: np.ndarray, outfit: Outfit, side: int, rng: np.random.Generat
         angles[:, FOREARM + held, PITCH] = angles[:, ARM + held, PITCH] + bend
 
 
-def _poses(build: Build, turns: np.ndarray, positions: np.ndarray, sway: np.ndarray) -> np.ndarray:
+def standing_poses(build: Build, turns: np.ndarray, positions: np.ndarray, sway: np.ndarray) -> np.ndarray:
     """Hang the bones from the pelvis, and stand the lower foot on the ground."""
     joints = ANCESTORS @ np.einsum("fbij,bj->fbi", turns[:, PARENTS], build.offsets())
     foot = build.sizes["foot"]

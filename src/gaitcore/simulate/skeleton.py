@@ -78,6 +78,10 @@ class Build:
             offsets[FOREARM + side, 2] = -size["arm"]
         return offsets
 
+    def rest_joints(self) -> np.ndarray:
+        """Each bone's joint, (bones, 3), in metres from the pelvis while every limb hangs straight down."""
+        return ANCESTORS @ self.offsets() * self.height_m
+
 
 def rotations(angles: np.ndarray) -> np.ndarray:
     """Matrices (..., 3, 3) from degrees (..., 3) of roll, pitch and yaw.
