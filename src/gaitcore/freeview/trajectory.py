@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.base.errors import ArrayError
 from gaitcore.geometry.camera import Camera, pinhole_matrix
+from gaitcore.geometry.image_size import fit_to_images
 from gaitcore.tracks.silhouettes import Silhouettes
 
 MERGE_DEGREES = 15.0  # the paper's threshold
@@ -37,11 +37,7 @@ def ground_path(
         matrix = pinhole_matrix((width, height), fov or DEFAULT_FOV)
         metres_per_pixel = STATURE_M / silhouettes.heights
         return np.array([(x - matrix[0, 2]) * metres_per_pixel, matrix[0, 0] * metres_per_pixel]).T
-    if camera.size not in (None, (width, height)):
-        raise ArrayError(
-            f"{source}: the images are {width}×{height}, and camera {camera.name} was calibrated at "
-            f"{camera.size}; give the right camera, or images of that size"
-        )
+    camera = fit_to_images(camera, (width, height), source)
     rows = [silhouettes.boxes[:, 1] - 0.5, silhouettes.centres[:, 1], silhouettes.boxes[:, 3] - 0.5]
     rays = np.stack([camera.rays(np.stack([x, y], 1)) for y in rows])
     rays /= np.linalg.norm(rays[..., :2], axis=2, keepdims=True)

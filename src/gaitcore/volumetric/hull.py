@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from gaitcore.base.errors import GaitError
 from gaitcore.base.limits import check_voxels
 from gaitcore.geometry.camera import Camera
+from gaitcore.geometry.image_size import fit_to_images
 from gaitcore.kernels.carving import Volume, carve, lens
 from gaitcore.volumetric.settings import RigSettings
 
 SURVEY_VOXEL_M = 0.2  # the common view is found on a coarse grid
 SURVEY_RADIUS_M = (6.0, 25.0)  # cameras that face one way share an endless view; it is cut here
 SURVEY_HEIGHT_M = 1.6  # the floor counts where most of a body this tall is in view
-# A principal point lies near the middle of its image. Further off, the image was resized or cropped.
-OFF_CENTRE = 0.15
 
 
 class RigError(GaitError):
@@ -64,7 +63,7 @@ class Carver:
         if len(cameras) < 2:
             raise RigError("a rig needs at least two calibrated cameras; for one, pass it as the camera")
         self.settings = settings = settings or RigSettings()
-        self.cameras = [_sized(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
+        self.cameras = [fit_to_images(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
         self.min_views = settings.views_needed(len(cameras))
         self.shapes = [(height, width) for width, height in sizes]
         self.grid = Grid.over(
@@ -97,18 +96,3 @@ class Carver:
             )
         (x0, y0), (x1, y1) = floor.min(axis=0) - SURVEY_VOXEL_M, floor.max(axis=0) + SURVEY_VOXEL_M
         return x0, x1, y0, y1
-
-
-def _sized(camera: Camera, size: tuple[int, int]) -> Camera:
-    """The camera with its image size, which must be the one that it was calibrated at."""
-    centre = camera.matrix[:2, 2]
-    fits = camera.size == size if camera.size else np.abs(centre / size - 0.5).max() <= OFF_CENTRE
-    if not fits:
-        calibrated = (
-            "{}×{}".format(*camera.size) if camera.size else "about {:.0f}×{:.0f}".format(*2 * centre)
-        )
-        raise RigError(
-            f"camera {camera.name} was calibrated at {calibrated}, and its images are {size[0]}×{size[1]}; "
-            "give footage of the calibrated size"
-        )
-    return replace(camera, size=size)
