@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -32,12 +34,13 @@ def start():
     return pretrain(people=3, steps=3)
 
 
-def test_opencv_computes_what_pytorch_does_and_weights_come_back(segments):
+def test_the_export_computes_what_pytorch_does_and_weights_come_back(segments):
     maps = torch.tensor(np.array([segment_maps(segment) for segment in segments]))
     layers, again = Layers(np.random.default_rng(0)), Layers(np.random.default_rng(1))
     centred = layers(maps).detach()
     network = layers.to_network()
     np.testing.assert_allclose(network.extract(segments), layers.eval()(maps).detach().flatten(1), atol=0.02)
+    assert b"layers.py" not in network.onnx
     again.load(network)
     np.testing.assert_allclose(again(maps).detach(), centred, atol=0.1)
 
@@ -92,3 +95,11 @@ def test_a_model_of_many_steady_people_uses_their_cadence_and_keeps_it(monkeypat
     model, walk = gaitcore.load_model(tmp_path / "model"), walk_of(50)
     hurried = gaitcore.Walk.from_arrays(walk.arrays() | {"0/fps": np.array(35)})
     assert 0.9 < model.embed(walk) @ model.embed(hurried) < 0.97
+
+
+def test_a_network_of_format_1_trains_further(segments):
+    old = gaitcore.load_model(Path(__file__).parents[1] / "formats" / "1-net.gait").camera_embedder().network
+    layers, expected = Layers(np.random.default_rng(0)), old.extract(segments)
+    layers.load(old)
+    found = layers(torch.tensor(np.array([segment_maps(segment) for segment in segments]))).detach()
+    np.testing.assert_allclose(found, (expected - expected.mean(0)) / expected.std(0), atol=0.05)

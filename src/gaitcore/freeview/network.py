@@ -1,25 +1,38 @@
-"""Learned features: a small network, run once a segment on its pooled maps. OpenCV runs it from ONNX."""
+"""Learned features: a small ONNX network, run once a segment on its pooled maps."""
 
-import threading
+import math
 from collections.abc import Mapping, Sequence
 
-import cv2
 import numpy as np
 
-from gaitcore.base.errors import GaitError
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.inference import OnnxNetwork
 from gaitcore.freeview.maps import SHAPE, segment_maps
+from gaitcore.freeview.onnx_graph import check_graph
 from gaitcore.freeview.segment import Segment
 
 
 class Network:
-    """Maps in, an embedding out. It needs no view label, and threads may share it."""
+    """A feature extractor that takes maps and gives an embedding. It needs no view, and threads may share it.
+
+    Parameters
+    ----------
+    onnx
+        An ONNX file's contents, with one input, "maps", of shape (1, *SHAPE).
+
+    Raises
+    ------
+    ArrayError
+        If the graph is damaged, or is anything but a small convolutional network.
+    """
 
     def __init__(self, onnx: bytes) -> None:
+        try:
+            check_graph(onnx, "maps", math.prod(SHAPE))
+        except ValueError as error:
+            raise ArrayError(f"the network is damaged or unsafe: {error}") from None
         self.onnx = onnx
-        self._local = threading.local()  # an OpenCV network holds its activations, so each thread has one
-
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return Network, (self.onnx,)
+        self._runner = OnnxNetwork(onnx)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"onnx": np.frombuffer(self.onnx, np.uint8)}
@@ -35,13 +48,5 @@ class Network:
         return np.array([self.run(segment_maps(segment)) for segment in segments])
 
     def run(self, maps: np.ndarray) -> np.ndarray:
-        """The embedding of one segment's maps."""
-        try:
-            if not hasattr(self._local, "net"):
-                self._local.net = cv2.dnn.readNetFromONNX(np.frombuffer(self.onnx, np.uint8))
-            self._local.net.setInput(maps[None])
-            return self._local.net.forward()[0]
-        except cv2.error as error:
-            raise GaitError(
-                f"OpenCV cannot run the model's network ({error.err}); the file may be damaged"
-            ) from None
+        """The embedding (dims,) of one segment's float32 `maps`."""
+        return self._runner.run(maps=maps[None])[0].ravel()

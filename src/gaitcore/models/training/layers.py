@@ -1,15 +1,17 @@
-"""The network in PyTorch, and its weights to and from ONNX.
+"""The gait network in PyTorch, and its weights to and from ONNX.
 
 Five convolutions, then each horizontal strip is pooled and embedded alone. No strip sees the whole body:
-deeper networks, whose strips do, learnt the same few cues in all of them and did worse on new people.
+strips that do all learn the same few cues, and do worse on new people.
 """
 
-from typing import Any
+import copy
+import logging
+import warnings
 
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnx import numpy_helper
 from torch.nn import functional
 
 from gaitcore.base.errors import GaitError
@@ -19,105 +21,81 @@ from gaitcore.freeview.network import Network
 # Channels, kernel height and width, stride.
 CONVOLUTIONS = [(32, 4, 4, 2), (32, 3, 3, 1), (64, 3, 3, 2), (96, 3, 3, 1), (128, 1, 3, 1)]
 STRIPS, STRIP_WIDTH, STRIP_DIMS = 16, 11, 32
-INPUT_GAIN = 2.0
+LAST = len(CONVOLUTIONS)  # the layer that embeds the strips
 
 
 class Layers(torch.nn.Module):
-    """Weights are matrices (outputs, height × width × inputs), which is how Muon wants them."""
+    """Maps (n, *SHAPE) to embeddings (n, STRIPS × STRIP_DIMS), strip after strip.
+
+    Layer i has the parameters `kernel{i}` and `bias{i}`, which keep these names in a stored network.
+    """
 
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__()
         inputs = [SHAPE[0], *(channels for channels, *_ in CONVOLUTIONS)]
-        shapes = [(out, tall * wide * inputs[i]) for i, (out, tall, wide, _) in enumerate(CONVOLUTIONS)]
-        shapes.append((STRIPS * STRIP_DIMS, 2 * inputs[-1]))
-        drawn = (rng.standard_normal(shape, np.float32) * (2 / shape[1]) ** 0.5 for shape in shapes)
-        self.weights = torch.nn.ParameterList(map(torch.from_numpy, drawn))
-        self.biases = torch.nn.ParameterList(torch.zeros(out) for out in inputs[1:])
-        self.centring = torch.nn.BatchNorm1d(STRIPS * STRIP_DIMS, affine=False)
+        shapes = [(out, inputs[i], tall, wide) for i, (out, tall, wide, _) in enumerate(CONVOLUTIONS)]
+        for layer, shape in enumerate([*shapes, (STRIPS * STRIP_DIMS, 2 * inputs[-1], 1, 1)]):
+            kernel = torch.from_numpy(rng.standard_normal(shape, np.float32))
+            kernel = (kernel * (2 / kernel[0].numel()) ** 0.5).contiguous(memory_format=torch.channels_last)
+            self.register_parameter(f"kernel{layer}", torch.nn.Parameter(kernel))
+            self.register_parameter(f"bias{layer}", torch.nn.Parameter(torch.zeros(len(kernel))))
+        self.standardise = torch.nn.BatchNorm1d(STRIPS * STRIP_DIMS, affine=False)
 
-    def kernel(self, layer: int) -> torch.Tensor:
-        out, tall, wide, _ = CONVOLUTIONS[layer]
-        return self.weights[layer].view(out, tall, wide, -1).permute(0, 3, 1, 2)
+    def weights(self, layer: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """The kernel and the bias of one layer."""
+        return getattr(self, f"kernel{layer}").float(), getattr(self, f"bias{layer}").float()
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        """(n, *SHAPE) to (n, STRIPS, STRIP_DIMS)."""
-        x = maps * INPUT_GAIN
+        x = maps
         for layer, (_, tall, wide, stride) in enumerate(CONVOLUTIONS):
-            x = functional.conv2d(
-                x, self.kernel(layer), self.biases[layer], stride, _padding(tall, wide)
-            ).relu_()
-        x = x.permute(0, 2, 3, 1)
-        pooled = torch.cat([x.mean(2), x.max(2).values], 2)
-        strips = torch.einsum("nsc,sdc->nsd", pooled, self.weights[-1].view(STRIPS, STRIP_DIMS, -1))
-        return self.centring(strips.flatten(1).float()).view(strips.shape)
+            x = functional.conv2d(x, *self.weights(layer), stride, ((tall - 1) // 2, (wide - 1) // 2)).relu_()
+        pools = functional.avg_pool2d, functional.max_pool2d
+        x = torch.cat([pool(x, (1, STRIP_WIDTH)) for pool in pools], 1)
+        x = functional.conv2d(x.transpose(1, 2).reshape(len(x), -1, 1, 1), *self.weights(LAST), groups=STRIPS)
+        return self.standardise(x.flatten(1).float())
 
     @torch.no_grad()
     def to_network(self) -> Network:
-        """As ONNX with float16 weights, the input's gain and the centring folded into them."""
-        scale = (self.centring.running_var + self.centring.eps).rsqrt()
-        kernels = [self.kernel(layer) for layer in range(len(CONVOLUTIONS))]
-        kernels = [
-            kernels[0] * INPUT_GAIN,
-            *kernels[1:],
-            (self.weights[-1] * scale[:, None])[..., None, None],
-        ]
-        biases = [*self.biases, -self.centring.running_mean * scale]
-        values = {f"kernel{i}": k for i, k in enumerate(kernels)} | {
-            f"bias{i}": b for i, b in enumerate(biases)
-        }
-        return Network(_graph({name: value.half().numpy() for name, value in values.items()}))
+        """Export to ONNX, with float16 weights and the standardisation folded into the last layer."""
+        folded, norm = copy.deepcopy(self), self.standardise
+        scale, (kernel, bias) = (norm.running_var + norm.eps).rsqrt(), folded.weights(LAST)
+        kernel.mul_(scale[:, None, None, None])
+        bias.sub_(norm.running_mean).mul_(scale)
+        folded.standardise = torch.nn.Identity()
+        return Network(_exported(folded.half().eval()))
 
     @torch.no_grad()
     def load(self, network: Network) -> None:
-        """Take over a network's weights. The centring is learnt anew."""
-        stored = onnx.load_from_string(network.onnx).graph.initializer
-        values = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in stored}
-        try:
-            for layer, weight in enumerate(self.weights):
-                weight.copy_(values[f"kernel{layer}"].permute(0, 2, 3, 1).reshape(weight.shape))
-            for layer, bias in enumerate(self.biases):
-                bias.copy_(values[f"bias{layer}"])
-        except (KeyError, RuntimeError):
-            raise GaitError(
-                "the network has other layers than this release trains; start from the built-in one"
-            ) from None
-        self.weights[0].div_(INPUT_GAIN)
-        # The centring undoes any scale here, but the size of a step is relative to it.
-        self.weights[-1].mul_(
-            self.weights[-2].norm(dim=1).mean() / self.weights[-1].norm(dim=1, keepdim=True)
-        )
+        """Take over the weights of `network`. The standardisation is learnt anew.
+
+        Raises
+        ------
+        GaitError
+            If it has other layers.
+        """
+        stored = {tensor.name: tensor for tensor in onnx.load_from_string(network.onnx).graph.initializer}
+        for name, parameter in self.named_parameters():
+            if name not in stored or tuple(stored[name].dims) != parameter.shape:
+                raise GaitError(
+                    "the network has other layers than this release trains; start from the built-in one"
+                )
+            parameter.copy_(torch.tensor(numpy_helper.to_array(stored[name])))
+        # The standardisation undoes any scale here, but the size of a step is relative to it.
+        (before, _), (kernel, bias) = self.weights(LAST - 1), self.weights(LAST)
+        kernel.mul_(before.flatten(1).norm(dim=1).mean() / kernel.norm(dim=1, keepdim=True))
+        bias.zero_()
 
 
-def _padding(tall: int, wide: int) -> list[int]:
-    return [(tall - 1) // 2, (wide - 1) // 2]
-
-
-def _graph(weights: dict[str, np.ndarray]) -> bytes:
-    nodes: list[onnx.NodeProto] = []
-
-    def node(operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or f"{operator}{len(nodes)}"
-        nodes.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
-
-    def convolve(x: str, layer: int, **attributes: Any) -> str:
-        cast = (node("Cast", f"{part}{layer}", to=onnx.TensorProto.FLOAT) for part in ("kernel", "bias"))
-        return node("Conv", x, *cast, kernel_shape=weights[f"kernel{layer}"].shape[2:], **attributes)
-
-    x = "maps"
-    for layer, (_, tall, wide, stride) in enumerate(CONVOLUTIONS):
-        x = node("Relu", convolve(x, layer, strides=[stride] * 2, pads=_padding(tall, wide) * 2))
-    pooled = (node(operator, x, kernel_shape=[1, STRIP_WIDTH]) for operator in ("AveragePool", "MaxPool"))
-    x = node("Reshape", node("Transpose", node("Concat", *pooled, axis=1), perm=[0, 2, 1, 3]), "column")
-    node("Flatten", convolve(x, len(CONVOLUTIONS), group=STRIPS), output="embedding")
-    constants = weights | {"column": np.array([0, -1, 1, 1])}
-    graph = helper.make_graph(
-        nodes,
-        "gaitcore",
-        [helper.make_tensor_value_info("maps", onnx.TensorProto.FLOAT, [1, *SHAPE])],
-        [helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, [1, STRIPS * STRIP_DIMS])],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    return helper.make_model(
-        graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)]
-    ).SerializeToString()
+def _exported(layers: Layers) -> bytes:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            layers, (torch.zeros(1, *SHAPE),), input_names=["maps"], output_names=["embedding"],
+            opset_version=18, optimize=False, verbose=False,
+        )  # fmt: skip
+    model = program.model_proto
+    # The exporter's notes hold paths on the machine that trained the network.
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.initializer, *graph.input, *graph.output, *graph.value_info):
+        part.ClearField("metadata_props")
+    return model.SerializeToString()

@@ -14,7 +14,7 @@ from gaitcore.freeview.maps import SHAPE, pooled_maps, segment_maps, timed_frame
 from gaitcore.freeview.network import Network
 from gaitcore.freeview.segment import Segment
 from gaitcore.models.training.augment import Augmentation
-from gaitcore.models.training.layers import Layers
+from gaitcore.models.training.layers import STRIPS, Layers
 from gaitcore.models.training.loop import forward, in_steps, optimise, optimisers_for
 from gaitcore.models.training.losses import ClassifierHead, strip_loss
 
@@ -112,7 +112,7 @@ def _optimise(
 ) -> None:
     def loss() -> torch.Tensor:
         maps, people = batch()
-        strips = forward(layers, maps)
+        strips = forward(layers, maps).view(len(maps), STRIPS, -1)
         return strip_loss(strips, people) + (head(strips, people) if head else 0)
 
     optimisers = optimisers_for(layers, rate, decay)
