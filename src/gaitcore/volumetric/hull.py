@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitcore.base.errors import GaitError
+from gaitcore.base.errors import ArrayError, GaitError
 from gaitcore.base.limits import check_voxels
 from gaitcore.geometry.camera import Camera
 from gaitcore.geometry.image_size import fit_to_images
@@ -63,7 +63,10 @@ class Carver:
         if len(cameras) < 2:
             raise RigError("a rig needs at least two calibrated cameras; for one, pass it as the camera")
         self.settings = settings = settings or RigSettings()
-        self.cameras = [fit_to_images(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
+        try:
+            self.cameras = [fit_to_images(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
+        except ArrayError as error:
+            raise RigError(str(error)) from None
         self.min_views = settings.views_needed(len(cameras))
         self.shapes = [(height, width) for width, height in sizes]
         self.grid = Grid.over(
