@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -116,20 +117,84 @@ def test_json_list_of_cameras(tmp_path):
     assert_same(load_calibration(written(tmp_path / "rig.json", json.dumps({"cameras": rows}, default=list))))
 
 
-def test_colmap(tmp_path):
+def write_colmap(folder, names, model="OPENCV", terms="-0.3 0.1 0.002 -0.001"):
     (focal, _, x), (_, _, y), _ = CAMERAS[0].matrix
-    written(
-        tmp_path / "cameras.txt",
-        f"# list\n7 OPENCV 640 480 {focal} {focal} {x + 0.5} {y + 0.5} -0.3 0.1 0.002 -0.001",
-    )
+    focals = f"{focal}" if model.startswith("SIMPLE") else f"{focal} {focal}"
+    folder.mkdir(parents=True, exist_ok=True)
+    written(folder / "cameras.txt", f"# list\n7 {model} 640 480 {focals} {x + 0.5} {y + 0.5} {terms}")
     lines = []
-    for n, camera in enumerate(CAMERAS):
+    for n, (camera, name) in enumerate(product(CAMERAS, names)):
         angle = np.linalg.norm(vector(camera))
         pose = [np.cos(angle / 2), *vector(camera).ravel() / angle * np.sin(angle / 2), *camera.translation]
-        lines += [f"{n} {' '.join(map(str, pose))} 7 {camera.name}/0001.jpg", "1.5 2.5 -1 " * 4 * n]
-    written(tmp_path / "images.txt", "\n".join(lines))
-    written(tmp_path / "points3D.txt", "1 2 3 4\n" * 3)
+        lines += [f"{n} {' '.join(map(str, pose))} 7 {name.format(camera.name)}", "1.5 2.5 -1 " * 4 * n]
+    written(folder / "images.txt", "\n".join(lines))
+    written(folder / "points3D.txt", "1 2 3 4\n" * 3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["{}.jpg"],
+        ["{}/0001.jpg"],
+        ["{}/images/0.jpg", "{}/images/1.jpg"],
+        ["rig\\{}\\0.png"],
+        ["frame0/{}.jpg", "frame1/{}.jpg"],
+        ["take1/{}/0.jpg", "take2/{}/0.jpg"],
+        ["{}_0001.jpg", "{}_0002.jpg"],
+    ],
+)
+def test_colmap_cameras_wherever_the_paths_name_them(tmp_path, names):
+    write_colmap(tmp_path / "sparse/0", names)
     assert_same(load_calibration(tmp_path))
+
+
+@pytest.mark.parametrize("model", ["FISHEYE", "SIMPLE_FISHEYE"])
+def test_colmap_fisheyes_without_distortion(tmp_path, model):
+    write_colmap(tmp_path, ["{}.jpg"], model, "")
+    assert_same(load_calibration(tmp_path), [replace(c, fisheye=True) for c in PINHOLES])
+
+
+def test_a_binary_colmap_model_is_named(tmp_path):
+    written(tmp_path / "cameras.bin", "\0")
+    with pytest.raises(GaitError, match="model_converter"):
+        load_calibration(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["xml", "yml", "json"])
+@pytest.mark.parametrize("flags", [0, cv2.FILE_STORAGE_BASE64])
+def test_opencv_with_comments_and_base64(tmp_path, suffix, flags):
+    c, path = CAMERAS[0], tmp_path / f"cam1.{suffix}"
+    storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE | flags)
+    storage.write("from", "http://lab/*")
+    storage.writeComment("flags: +fix_k4")
+    parts = {"K": c.matrix.astype(np.float32), "D": c.distortion, "rvec": vector(c), "tvec": c.translation}
+    for key, value in parts.items():
+        storage.write(key, value)
+    storage.release()
+    assert_same(load_calibration(path, "m", "z"), [c], ["cam1"])
+
+
+@pytest.mark.parametrize("pose", ["", 'rotation = "null"\ntranslation = "null"\n'])
+def test_caliscopes_config_with_its_board_pairs_and_an_unposed_camera(tmp_path, pose):
+    text = "intrinsic_wait_time = 0.5\nextrinsic_wait_time = 0.5\n"
+    text += caliscope(CAMERAS).replace("cameras.", "cam_").replace("cam_id", "port")
+    text += f"[cam_4]\nport = 4\nmatrix = {CAMERAS[0].matrix.tolist()}\n{pose}"
+    text += f"[stereo_1_2]\nrotation = {np.eye(3).tolist()}\ntranslation = [[1], [0], [0]]\nRMSE = 0.4\n"
+    text += '[charuco]\nboard_height = 11.0\nboard_width = 8.5\nunits = "inch"\n'
+    assert_same(load_calibration(written(tmp_path / "config.toml", text)), names="123")
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("handedness", [1, -1])
+@pytest.mark.parametrize("roll", [0, np.pi / 2])
+def test_matrices_of_a_left_handed_world(tmp_path, count, handedness, roll):
+    turn = cv2.Rodrigues(np.array([0, 0, roll], float))[0]
+    cameras = [replace(c, rotation=turn @ c.rotation, translation=turn @ c.translation) for c in PINHOLES]
+    matrices = np.array([c.matrix @ np.c_[c.rotation, c.translation] for c in cameras[:count]])
+    np.save(path := tmp_path / "cam1.npy", matrices * [handedness, 1, 1, 1])
+    assert_same(load_calibration(path, "m", "z"), cameras[:count], ["cam1", "cam2", "cam3"][:count])
+    if count > 1 and not roll:
+        assert_same(load_calibration(path), cameras)
 
 
 def test_tsai_follows_its_own_equations(tmp_path):

@@ -20,13 +20,22 @@ __all__ = ["Calibration", "load_calibration"]
 
 @dataclass(frozen=True)
 class Calibration:
-    """Cameras in one world: metres, +Z up, and the floor at height 0."""
+    """Cameras in one world: metres, +Z up, and the floor at height 0.
+
+    Attributes
+    ----------
+    cameras
+        In the order of the file.
+    source
+        What errors call the calibration.
+    """
 
     cameras: tuple[Camera, ...]
     source: str = "the calibration"
 
     @property
     def names(self) -> list[str]:
+        """The cameras' names, in order."""
         return [camera.name for camera in self.cameras]
 
     def find(self, name: str) -> Camera | None:
@@ -38,7 +47,7 @@ class Calibration:
         return None
 
     def camera(self, name: str | None = None) -> Camera:
-        """The camera that `find` gives; with no name, the only camera."""
+        """The camera that `find` gives; with no name, the only camera. Raises GaitError if there is none."""
         if name is None and len(self.cameras) == 1:
             return self.cameras[0]
         if name is not None and (camera := self.find(str(name))):
@@ -73,9 +82,27 @@ def load_calibration(
 ) -> Calibration:
     """Read a calibration file, or a folder with a file for each camera. A Calibration passes through.
 
-    `units` is "m", "cm", "mm", "in", "ft" or the metres in one unit. `up` is an axis, such as "z" or "-y",
-    or a vector. Either may be left out if the file states it, or if only one choice puts the cameras at a
-    plausible height. `floor` is the floor's height along `up`, in the file's units.
+    Parameters
+    ----------
+    path
+        OpenCV, Anipose, Pose2Sim, Caliscope, EasyMocap, COLMAP or Tsai files, or 3×4 matrices.
+    units
+        "m", "cm", "mm", "in", "ft", or the metres in one unit.
+    up
+        An axis, such as "z" or "-y", or a vector. It and `units` may be left out if the file states them,
+        or if only one choice puts the cameras at a plausible height.
+    floor
+        The floor's height along `up`, in the file's units.
+
+    Returns
+    -------
+    Calibration
+        The cameras that have a pose, in metres with +Z up.
+
+    Raises
+    ------
+    GaitError
+        If the files cannot be read, or their units and up axis are ambiguous.
     """
     if isinstance(path, Calibration):
         return path
@@ -83,7 +110,8 @@ def load_calibration(
     try:
         cameras = [make_camera(name, fields) for name, fields in described.items()]
         units = stated.get("units") if units is None else units
-        cameras = to_world(cameras, units, stated.get("up") if up is None else up, floor)
+        projections = all("matrix" not in fields for fields in described.values())
+        cameras = to_world(cameras, units, stated.get("up") if up is None else up, floor, projections)
     except GaitError as error:
         raise GaitError(f"{path}: {error}") from None
     return Calibration(tuple(cameras), str(path))

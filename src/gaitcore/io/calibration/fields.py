@@ -36,6 +36,17 @@ def split_key(key: str) -> tuple[str, str] | None:
     return None
 
 
+def holds_part(key: tuple[str, str], value: Any) -> bool:
+    """Whether the value under a `split_key` is meant as that part of a camera.
+
+    A camera that was not calibrated has nulls, and `rotation_count = 1` is no rotation of a camera "count".
+    """
+    part, camera = key
+    if value is None or (isinstance(value, str | list) and value in ("null", "None", [])):
+        return False
+    return not camera or part in ("width", "height", "fisheye") or not isinstance(value, str | int | float)
+
+
 def missing_parts(fields: Fields) -> list[str]:
     """What `fields` lack to make a camera."""
     if "projection" in fields and "matrix" not in fields:
@@ -67,8 +78,13 @@ def make_camera(name: str, fields: Fields) -> Camera:
             pose = numbers("pose", 12, 16).reshape(-1, 4)
             rotation, translation = pose[:3, :3], pose[:3, 3]
     rotation = cv2.Rodrigues(rotation)[0] if rotation.size == 3 else rotation.reshape(3, 3)
-    if np.abs(rotation @ rotation.T - np.eye(3)).max() > ROTATION_TOLERANCE or np.linalg.det(rotation) < 0:
+    if np.abs(rotation @ rotation.T - np.eye(3)).max() > ROTATION_TOLERANCE:
         raise GaitError(f"camera {name}: {rotation.round(3).tolist()} is no rotation; export it again")
+    if np.linalg.det(rotation) < 0:
+        raise GaitError(
+            f"camera {name}: its rotation mirrors, so the world or the camera has left-handed axes; "
+            "export both right-handed, as OpenCV has them"
+        )
     if min(matrix[0, 0], matrix[1, 1]) < 1 or not np.allclose([matrix[1, 0], *matrix[2]], [0, 0, 0, 1]):
         raise GaitError(
             f"camera {name}: its matrix is {matrix.round(2).tolist()}; "

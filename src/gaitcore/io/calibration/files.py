@@ -10,7 +10,8 @@ import cv2
 
 from gaitcore.base.errors import GaitError
 from gaitcore.io.calibration import formats
-from gaitcore.io.calibration.fields import Fields, missing_parts, split_key
+from gaitcore.io.calibration.colmap import parse_colmap
+from gaitcore.io.calibration.fields import Fields, holds_part, missing_parts, split_key
 from gaitcore.io.files import list_folder, natural_key, reading, suffix
 
 MAX_FILE_BYTES = 64 << 20  # COLMAP lists every feature point; other files take a few kilobytes
@@ -20,10 +21,11 @@ STRUCTURED: dict[str, Callable[[str], Any]] = {
     ".xml": formats.parse_xml,
     ".yml": formats.parse_yaml,
     ".yaml": formats.parse_yaml,
-    ".json": json.loads,
+    ".json": formats.parse_json,
 }
 PLAIN = (".txt", ".csv", ".tsv", ".p", ".npy")
-PAIRS = ({"intri.yml", "extri.yml"}, {"cameras.txt", "images.txt"})
+PARSE_ERRORS = (ValueError, SyntaxError, LookupError, ArithmeticError, EOFError, RecursionError, cv2.error)
+EASYMOCAP_FILES, COLMAP_FILES = {"intri.yml", "extri.yml"}, {"cameras.txt", "images.txt"}
 FORMATS = (
     "OpenCV XML or YAML, Anipose, Pose2Sim or Caliscope TOML, EasyMocap, COLMAP text, Tsai or 3×4 matrices"
 )
@@ -38,25 +40,16 @@ def read_fields(path: Path) -> tuple[dict[str, Fields], dict[str, Any]]:
         try:
             with reading(file):
                 found = _cameras(_parse(file), _name_from_path(file, path), stated)
-        except (
-            ValueError,
-            SyntaxError,
-            LookupError,
-            ArithmeticError,
-            EOFError,
-            RecursionError,
-            cv2.error,
-        ) as error:
-            if file != path and file.suffix.lower() in PLAIN and file.name.lower() not in PAIRS[1]:
+        except PARSE_ERRORS as error:
+            if file != path and file.suffix.lower() in PLAIN and file.name.lower() not in COLMAP_FILES:
                 continue  # notes and tables lie beside calibrations
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()
             raise GaitError(f"{file} cannot be read as a calibration: {cause}; export it again") from None
         if sum(not missing_parts(fields) for fields in found.values()) > 1:
             whole_rigs.append(file.name)
         for name, fields in found.items():
-            if len(whole_rigs) > 1 or {"matrix", "rotation", "projection"} & fields.keys() & {
-                *cameras.get(name, ())
-            }:
+            repeated = fields.keys() & cameras.get(name, {}).keys()
+            if len(whole_rigs) > 1 or repeated & {"matrix", "rotation", "projection"}:
                 raise GaitError(f"{path} holds more than one calibration, {file.name} for one; pass the file")
             cameras.setdefault(name, {}).update(fields)
 
@@ -78,6 +71,14 @@ def read_fields(path: Path) -> tuple[dict[str, Fields], dict[str, Any]]:
 def _files(path: Path) -> list[Path]:
     if not path.exists():
         raise GaitError(f"{path}: no such calibration file or folder")
+    path = next((model for model in (path / "sparse/0", path / "sparse") if model.is_dir()), path)
+    if path.name in ("cameras.bin", "images.bin") or (
+        (path / "cameras.bin").exists() and not (path / "cameras.txt").exists()
+    ):
+        raise GaitError(
+            f"{path} is a binary COLMAP model; "
+            "write it as text with `colmap model_converter --output_type TXT`"
+        )
     if path.is_dir():
         known = (*STRUCTURED, *PLAIN)
         folders = [path, *(path / name for name in list_folder(path)[1])]
@@ -85,10 +86,10 @@ def _files(path: Path) -> list[Path]:
             folder / name for folder in folders for name in list_folder(folder)[0] if suffix(name) in known
         ]
     else:
-        pair = next((pair for pair in PAIRS if path.name.lower() in pair), None)
+        pair = next((pair for pair in (EASYMOCAP_FILES, COLMAP_FILES) if path.name.lower() in pair), None)
         files = [file for file in path.parent.iterdir() if file.name.lower() in pair] if pair else [path]
     if any(file.name.lower() == "images.txt" for file in files):
-        files = [file for file in files if file.name.lower() in ("images.txt", "cameras.txt")] or files
+        files = [file for file in files if file.name.lower() in COLMAP_FILES] or files
     return sorted(files, key=lambda file: natural_key(str(file)))
 
 
@@ -102,11 +103,11 @@ def _text(file: Path) -> str:
 def _parse(file: Path) -> Any:
     if file.suffix.lower() == ".npy":
         return formats.read_npy(file)
-    if file.name.lower() in PAIRS[1]:
+    if file.name.lower() in COLMAP_FILES:
         pair = {other.name.lower(): other for other in file.parent.iterdir()}
-        if pair.keys() >= PAIRS[1]:
+        if pair.keys() >= COLMAP_FILES:
             is_first = file.name.lower() == "cameras.txt"
-            return formats.parse_colmap(_text(file), _text(pair["images.txt"])) if is_first else {}
+            return parse_colmap(_text(file), _text(pair["images.txt"])) if is_first else {}
     return STRUCTURED.get(file.suffix.lower(), formats.parse_matrices)(_text(file))
 
 
@@ -146,7 +147,7 @@ def _tables(tree: Any, name: str, stated: dict[str, Any]) -> Iterator[tuple[str,
             stated[key.lower()] = value
         elif isinstance(value, dict) or (isinstance(value, list) and value and isinstance(value[0], dict)):
             yield from _tables(value, name if split_key(key) else key, stated)
-        elif split := split_key(key):
+        elif (split := split_key(key)) and holds_part(split, value):
             found.setdefault(split[1] or name, {})[split[0]] = value
     # An image size that is given once holds for all the cameras beside it.
     shared = {

@@ -1,8 +1,10 @@
 """Each calibration format, parsed into a tree of keys and values. A tree may describe no camera."""
 
+import base64
+import json
 import re
 import tomllib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -11,17 +13,33 @@ import numpy as np
 
 Tree = dict[str, Any]
 
-# For each COLMAP model: how many focal lengths come before the principal point, and its distortion terms.
-COLMAP_MODELS = {
-    "SIMPLE_PINHOLE": (1, 0), "PINHOLE": (2, 0), "SIMPLE_RADIAL": (1, 1), "RADIAL": (1, 2), "OPENCV": (2, 4),
-    "FULL_OPENCV": (2, 8), "SIMPLE_RADIAL_FISHEYE": (1, 1), "RADIAL_FISHEYE": (1, 2),
-    "OPENCV_FISHEYE": (2, 4),
-}  # fmt: skip
+# The element types of OpenCV's storage.
+OPENCV_TYPES = {"u": "u1", "c": "i1", "w": "<u2", "s": "<i2", "i": "<i4", "h": "<f2", "f": "<f4", "d": "<f8"}
+JSON_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 
 
 def parse_toml(text: str) -> Tree:
     """Anipose, Pose2Sim and Caliscope."""
-    return tomllib.loads(text)
+    # Caliscope's config.toml also holds each pair's relative pose, and a printed board with its own `units`.
+    tables = tomllib.loads(text).items()
+    return {key: value for key, value in tables if not re.fullmatch(r"stereo_\d+_\d+|charuco", key)}
+
+
+def parse_json(text: str) -> Any:
+    """Plain JSON, or OpenCV's, which may have comments and matrices in Base64."""
+
+    def decoded(table: Tree) -> Tree:
+        if isinstance(data := table.get("data"), str) and data.startswith("$base64$"):
+            return table | {"data": _from_base64(data.removeprefix("$base64$"))}
+        return table
+
+    return json.loads(JSON_STRING_OR_COMMENT.sub(lambda found: found[1] or "", text), object_hook=decoded)
+
+
+def _from_base64(text: str) -> list[float]:
+    """OpenCV's binary form: 24 bytes that name the type, such as "1d", and then the numbers."""
+    data = base64.b64decode(text)
+    return np.frombuffer(data[24:], OPENCV_TYPES[data[:24].decode().strip()[-1]]).tolist()
 
 
 def parse_xml(text: str) -> Tree:
@@ -37,6 +55,8 @@ def _xml_value(element: ElementTree.Element) -> Any:
         return {
             f"_{n}" if child.tag == "_" else child.tag: _xml_value(child) for n, child in enumerate(element)
         }
+    if element.get("type_id") == "binary":
+        return _from_base64(element.text or "")
     words = [word.strip('"') for word in (element.text or "").split()]
     return words if len(words) > 1 else "".join(words)
 
@@ -90,45 +110,6 @@ def _tsai(root: ElementTree.Element) -> Tree:
         "rotation": z @ y @ x,
         "translation": [value["tx"], value["ty"], value["tz"]],
     }
-
-
-def parse_colmap(cameras: str, images: str) -> Tree:
-    """COLMAP's cameras.txt and images.txt, with one image for each camera of the rig."""
-    lenses = {row[0]: _colmap_lens(row) for row in _rows(cameras)}
-    # An image's line has ten fields or more and ends in a name; the line of its points ends in a number.
-    poses = [row for row in _rows(images) if len(row) >= 10 and not re.fullmatch(r"-?\d+", row[-1])]
-    paths = [PurePosixPath(" ".join(row[9:]).replace("\\", "/")) for row in poses]
-    in_folders = len({path.parent for path in paths}) > 1
-    tree: Tree = {}
-    for row, path in zip(poses, paths, strict=True):
-        real, *axis = map(float, row[1:5])
-        sine = np.linalg.norm(axis)
-        rotation = np.multiply(axis, 2 * np.arctan2(sine, real) / (sine or 1))
-        name = path.parent.name if in_folders else path.stem
-        tree.setdefault(name, {"name": name, **lenses[row[8]], "rotation": rotation, "translation": row[5:8]})
-    return tree
-
-
-def _colmap_lens(row: list[str]) -> Tree:
-    _, model, width, height, *words = row
-    if model not in COLMAP_MODELS:
-        raise ValueError(f"the camera model {model} is none of {', '.join(COLMAP_MODELS)}")
-    focals, terms = COLMAP_MODELS[model]
-    if len(words) != focals + 2 + terms:
-        raise ValueError(f"a {model} camera has {focals + 2 + terms} parameters, not {len(words)}")
-    values = [float(word) for word in words]
-    # COLMAP puts the middle of the first pixel at (0.5, 0.5).
-    x, y = values[focals] - 0.5, values[focals + 1] - 0.5
-    return {
-        "size": [width, height],
-        "matrix": [[values[0], 0, x], [0, values[focals - 1], y], [0, 0, 1]],
-        "distortion": values[focals + 2 :] + [0] * (4 - terms),
-        "fisheye": "FISHEYE" in model,
-    }
-
-
-def _rows(text: str) -> list[list[str]]:
-    return [row for line in text.splitlines() if (row := line.split()) and not row[0].startswith("#")]
 
 
 def parse_matrices(text: str) -> Tree:

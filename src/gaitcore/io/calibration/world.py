@@ -15,13 +15,21 @@ LOWEST_CAMERA_M = 0.15  # a camera on a floor stand
 HIGHEST_CAMERA_M = (0.6, 12.0)  # the highest of a rig stands between a table and a mast
 STEEPEST_UPWARD = 0.35  # sine of 20°: a camera that films walkers does not look at the ceiling
 UPRIGHT = 0.25  # sine of 15°: how far from level a camera's image rows are, on average
+CONVERGENT = 0.03  # the squared sine of 10°: optical axes that spread less are parallel, and meet nowhere
 WIDEST_RIG_M = 150.0  # further from the origin, a person is a few pixels tall
 
 
 def to_world(
-    cameras: list[Camera], units: str | float | None, up: str | Sequence[float] | None, floor: float
+    cameras: list[Camera],
+    units: str | float | None,
+    up: str | Sequence[float] | None,
+    floor: float,
+    may_be_mirrored: bool = False,
 ) -> list[Camera]:
-    """Rescale and turn the world. What is None is inferred, if only one choice is plausible."""
+    """Rescale and turn the world. What is None is inferred, if only one choice is plausible.
+
+    A 3×4 matrix does not say whether its world is right-handed, so cameras made from one `may_be_mirrored`.
+    """
     if not np.isfinite(floor):
         raise GaitError(f"the floor's height is {floor}; it must be a number")
     scales = (
@@ -33,6 +41,8 @@ def to_world(
         for unit, scale in scales.items()
         for name, axis in axes.items()
     }
+    if may_be_mirrored:
+        readings = {name: _right_handed(moved) for name, moved in readings.items()}
     if len(readings) == 1:
         return readings.popitem()[1]
     plausible = {name: moved for name, moved in readings.items() if _is_plausible(moved)}
@@ -84,6 +94,25 @@ def _moved(camera: Camera, scale: float, up: np.ndarray, floor: float) -> Camera
     axes = np.stack([np.cross(across, up), across, up], axis=1)
     translation = scale * (camera.translation + camera.rotation @ up * floor)
     return replace(camera, rotation=camera.rotation @ axes, translation=translation)
+
+
+def _right_handed(cameras: list[Camera]) -> list[Camera]:
+    """Reverse X if the matrices were of a left-handed world.
+
+    Such a matrix decomposes into a camera that is upside down and faces away from the scene.
+    """
+    forward = np.array([camera.rotation[2] for camera in cameras])
+    centres = np.array([camera.centre for camera in cameras])
+    across = np.eye(3) - forward[:, :, None] * forward[:, None]
+    if np.linalg.eigvalsh(across.mean(axis=0))[0] > CONVERGENT:
+        meeting = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))
+        faces_away = np.median(((meeting - centres) * forward).sum(axis=1)) < 0
+    else:
+        faces_away = np.median(forward[:, 2]) > 0 or np.median([c.rotation[1, 2] for c in cameras]) > 0.99
+    upside_down_or_sideways = np.median([camera.rotation[1, 2] for camera in cameras]) > -UPRIGHT
+    if not (faces_away and upside_down_or_sideways):
+        return cameras
+    return [replace(c, rotation=c.rotation * [1, -1, -1], translation=-c.translation) for c in cameras]
 
 
 def _is_plausible(cameras: list[Camera]) -> bool:
