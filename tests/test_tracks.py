@@ -114,7 +114,7 @@ def test_annotation_draws_each_box_in_the_colour_of_its_verdict(tmp_path, tracks
     frames = one_walk(fps=10)[0]
     [track] = tracks_of(frames, 10)
     annotate(tmp_path / "walk.avi", tmp_path / "named.avi", [track], {track.id: name})
-    drawn = list(Video(tmp_path / "named.avi"))
+    drawn = [image for _, image in Video(tmp_path / "named.avi")]
     painted = np.argwhere(np.abs(drawn[15] - np.array(colour)).sum(2) < 70)
     assert len(drawn) == len(frames) and len(painted) > 100
     assert painted[:, 1].min() == pytest.approx(track.boxes[15, 0], abs=3)

@@ -5,6 +5,7 @@ import re
 
 from gaitcore.base.errors import GaitError
 from gaitcore.base.limits import check_unpacked
+from gaitcore.io.urls import refuse_url
 
 StrPath = str | os.PathLike[str]
 
@@ -13,6 +14,7 @@ ARRAY_SUFFIXES = frozenset({".npy", ".npz", ".pkl", ".pickle"})
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".flv", ".ts", ".mts", ".m2ts"}
     | {".3gp", ".ogv", ".gif", ".h264", ".h265", ".mjpeg", ".mjpg", ".asf", ".y4m"}
+    | {".264", ".265", ".hevc", ".dav"}
 )
 # Folders that archivers, file servers and Windows leave among users' own.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
@@ -37,6 +39,7 @@ class reading:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, OSError):
+            refuse_url(self.path)
             cause = error.strerror or error
             raise FileError(f"{self.path}: {cause}; check the path and its permissions") from None
 

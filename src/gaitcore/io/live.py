@@ -1,143 +1,184 @@
-"""Frames from a camera or a stream URL, as they come."""
+"""Frames from a webcam or a stream URL, as they come."""
 
+import logging
 import queue
-import re
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 
-import cv2
 import numpy as np
 
-from gaitcore.base.limits import check_image_size
-from gaitcore.io.files import FileError
-from gaitcore.io.video import frame_rate, open_capture, pixel_shape, quiet_opencv, stretched
+from gaitcore.base.errors import GaitError
+from gaitcore.io import timestamps
+from gaitcore.io.connections import Connection, Stream, Webcam
+from gaitcore.io.files import DEFAULT_FPS
+from gaitcore.io.frames import Frame
+from gaitcore.io.urls import is_live, is_url, redacted
+
+__all__ = ["Live", "is_live"]
 
 # Frames that may wait while a track is being named. Beyond them, the oldest is dropped.
 QUEUE = 8
-# A source that is silent for this long is given up, and tried again. Stopping may wait as long.
-TIMEOUT_MS = 5000
 RETRY_S = (0.25, 0.5, 1, 2, 5)
-# Webcams and Motion JPEG state a rate that they do not keep, so it is timed for this long.
-TIMING_S = 1.5
+# The rate is measured again over this many frames, and is changed if it has risen by this factor.
+RATE_FRAMES, RATE_RISE = 4 * timestamps.WINDOW, 1.2
+# Dropped frames are reported at most this often.
+LAG_REPORT_S = 60
 
-
-class Arrival(NamedTuple):
-    number: int  # dropped frames leave gaps
-    frame: np.ndarray
-    clock: float
-
-
-def is_live(source: str) -> bool:
-    """Whether `source` is a device number, a device or a URL, rather than a file."""
-    return bool(re.match(r"\d+$|/dev/video\d|[A-Za-z][\w+.-]+://", source))
+log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())
 
 
 class Live:
-    """Iterates over arrivals, with None wherever the connection was lost, until `stop` is set.
+    """A webcam, a network camera, or a recording behind a URL.
 
-    `fps` holds from the first arrival. A URL of a recording is read once, with no frame dropped.
+    Iterating, which can be done once, gives a `Frame` for each picture until `stop` is set. Numbers
+    follow the timestamps and rise strictly. None marks a break, after which the picture's size and
+    `fps` may differ: the connection was lost, or the camera has sped up.
+
+    A camera is reconnected, and its oldest frames are dropped if the reader lags. A recording is read
+    once, and whole.
+
+    Parameters
+    ----------
+    source : str
+        A URL, a camera's number, or a device such as /dev/video0.
+    stop : threading.Event, optional
+    report : callable, optional
+        Gets each sentence on a lost connection, damage or dropped frames. They are logged too.
+    square, aspect, fps
+        As for `Video`.
+
+    Attributes
+    ----------
+    name : str
+        The source without its password.
+    fps : float
+        It holds from the first frame.
+
+    Raises
+    ------
+    FileError
+        If the source cannot be opened; while iterating, if a tenth of a recording is cut off.
     """
 
-    def __init__(self, source: str, stop: threading.Event, report: Callable[[str], None]) -> None:
-        self._source, self._stop, self._report = source, stop, report
-        self.name = re.sub(r"(?<=://)[^/]*@|\?.*", "", source)  # passwords stay out of logs
+    def __init__(
+        self,
+        source: str,
+        stop: threading.Event | None = None,
+        report: Callable[[str], None] = lambda _: None,
+        square: bool = True,
+        aspect: float | None = None,
+        fps: float | None = None,
+    ) -> None:
+        self.name, self._stop, self._report = redacted(source), stop or threading.Event(), report
+        kind = Stream if is_url(source) else Webcam
+        self._connect: Callable[[], Connection] = lambda: kind(source, square, aspect, fps)
+        self._connection = self._connect()
+        self.fps = self._rate = self._connection.fps or DEFAULT_FPS
         self._done = threading.Event()
-        self._queue: queue.Queue[Arrival | None] = queue.Queue(QUEUE)
-        self._capture = self._open()
-        if not self._capture.isOpened():
-            raise FileError(
-                f"{self.name}: cannot open this camera or stream; check that it is on, and its address"
-            )
-        check_image_size(
-            int(self._capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
-            int(self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
-            self.name,
-        )
-        self.fps = frame_rate(self._capture)
-        self._recording = "://" in source and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1
-        codec = self._capture.get(cv2.CAP_PROP_FOURCC)
-        self._timed = not self._recording and (
-            "://" not in source or codec == cv2.VideoWriter.fourcc(*"MJPG")
-        )
+        # Each frame has its rate, and says whether a break came before it, in case that None was dropped.
+        self._queue: queue.Queue[tuple[Frame | None, float, int]] = queue.Queue(QUEUE)
+        self._failure: Exception | None = None
+        self._number, self._breaks, self._lag_reported = -1, 0, -np.inf
 
-    def __iter__(self) -> Iterator[Arrival | None]:
-        reader = threading.Thread(target=self._read, daemon=True)
+    def __iter__(self) -> Iterator[Frame | None]:
+        reader = threading.Thread(target=self._run, daemon=True)
         reader.start()
+        breaks = 0
         try:
-            arrivals = self._arrivals(reader)
-            yield from self._time(arrivals) if self._timed else ()
-            yield from arrivals
+            while not self._stop.is_set() and (reader.is_alive() or not self._queue.empty()):
+                try:
+                    frame, fps, breaks_before = self._queue.get(timeout=0.1)
+                except queue.Empty:
+                    continue
+                if breaks < (breaks := breaks_before):
+                    yield None
+                if frame:
+                    self.fps = fps
+                    yield frame
+            if self._failure:
+                raise self._failure
         finally:
             self._done.set()
             reader.join()
 
-    def _arrivals(self, reader: threading.Thread) -> Iterator[Arrival | None]:
-        while not self._stop.is_set() and (reader.is_alive() or not self._queue.empty()):
-            with suppress(queue.Empty):
-                yield self._queue.get(timeout=0.1)
-
-    def _time(self, arrivals: Iterator[Arrival | None]) -> Iterator[Arrival | None]:
-        early: list[Arrival] = []
-        for arrival in arrivals:
-            early += [arrival] if arrival else []
-            if not arrival or arrival.clock > early[0].clock + TIMING_S:
-                break
-        # What was buffered while connecting comes at once, so the start does not count.
-        steady = [one for one in early if one.clock > early[0].clock + TIMING_S / 5]
-        if len(steady) > 2:
-            self.fps = min(
-                max((steady[-1].number - steady[0].number) / (steady[-1].clock - steady[0].clock), 1), 240
-            )
-        yield from early
-        if early and not arrival:
-            yield None
-
-    def _open(self) -> cv2.VideoCapture:
-        if "://" in self._source:
-            return open_capture(
-                self._source,
-                cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
-                TIMEOUT_MS,
-                cv2.CAP_PROP_READ_TIMEOUT_MSEC,
-                TIMEOUT_MS,
-            )
-        with quiet_opencv():
-            return cv2.VideoCapture(int(self._source) if self._source.isdecimal() else self._source)
+    def _run(self) -> None:
+        try:
+            self._read()
+        except Exception as error:  # the iterating thread raises it
+            self._failure = error
 
     def _read(self) -> None:
-        number, failures, lost = 0, 0, 0.0
-        with quiet_opencv():
-            while not self._done.is_set():
-                if (frame := self._capture.read()[1]) is not None:
-                    if failures:
-                        self._report(f"{self.name}: connected again")
-                        number, failures = number + round((time.monotonic() - lost) * self.fps), 0
-                    frame = stretched(frame, pixel_shape(self._capture)) if "://" in self._source else frame
-                    self._offer(Arrival(number, frame, time.monotonic()))
-                    number += 1
-                    continue
-                if self._recording:
-                    break
-                if not failures:
-                    lost = time.monotonic()
-                    self._report(f"{self.name}: the connection was lost; trying again")
-                    self._offer(None)
-                self._capture.release()
-                if not self._done.wait(RETRY_S[min(failures, len(RETRY_S) - 1)]):
-                    self._capture = self._open()
+        lost_at, failures = None, 0
+        while True:
+            with closing(self._connection), closing(self._numbered(lost_at)) as frames:
+                for frame in frames:
+                    if lost_at is not None:
+                        self._tell("connected again", logging.INFO)
+                        lost_at, failures = None, 0
+                    self._offer(frame)
+                    if self._done.is_set():
+                        return
+                for note in self._connection.notes():
+                    self._tell(note)
+            if self._connection.recording:
+                return
+            if lost_at is None:
+                lost_at = time.monotonic()
+                self._tell("the connection was lost; trying again")
+                self._break()
+            while not self._done.wait(RETRY_S[min(failures, len(RETRY_S) - 1)]):
                 failures += 1
-            self._capture.release()
+                with suppress(GaitError):
+                    self._connection = self._connect()
+                    break
+            else:
+                return
 
-    def _offer(self, arrival: Arrival | None) -> None:
+    def _numbered(self, lost_at: float | None) -> Generator[Frame, None, None]:
+        """The frames of the present connection, numbered on from those of the last."""
+        connection, last = self._connection, None
+        early = connection.measure()
+        self._rate = connection.fps or self._rate
+        numbers = timestamps.LiveNumbers(early, self._rate)
+        if lost_at is not None and self._number >= 0:
+            self._number += round((time.monotonic() - lost_at) * self._rate)
+        steps: deque[float] = deque()
+        for seconds, picture, geometry in connection.pictures():
+            step = 1 / self._rate if seconds is None or last is None else seconds - last
+            last = seconds
+            self._number += numbers.advance(step)
+            yield Frame(self._number, picture, geometry)
+            steps.append(step)
+            if len(steps) == RATE_FRAMES:
+                recent = np.array(steps)
+                steps.clear()
+                rate = connection.rate_of(recent)
+                if rate and rate > RATE_RISE * self._rate:
+                    self._tell(f"the frame rate has risen from {self._rate:.3g} to {rate:.3g}", logging.INFO)
+                    self._rate, numbers = rate, timestamps.LiveNumbers(recent, rate)
+                    self._break()
+
+    def _break(self) -> None:
+        self._breaks += 1
+        self._offer(None)
+
+    def _offer(self, frame: Frame | None) -> None:
         # Waiting half a frame for room keeps ahead of the clock, yet loses nothing of a burst.
         while not self._done.is_set():
-            try:
-                self._queue.put(arrival, timeout=0.5 / self.fps)
+            with suppress(queue.Full):
+                self._queue.put((frame, self._rate, self._breaks), timeout=0.5 / self._rate)
                 return
-            except queue.Full:
+            if not self._connection.recording:
                 with suppress(queue.Empty):
-                    if not self._recording:
-                        self._queue.get_nowait()
+                    self._queue.get_nowait()
+                if time.monotonic() > self._lag_reported + LAG_REPORT_S:
+                    self._lag_reported = time.monotonic()
+                    self._tell("frames come faster than they are worked through, so some are dropped")
+
+    def _tell(self, news: str, level: int = logging.WARNING) -> None:
+        log.log(level, "%s: %s", self.name, news)
+        self._report(f"{self.name}: {news}")

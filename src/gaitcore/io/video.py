@@ -1,193 +1,121 @@
-"""Read and write video with OpenCV's FFmpeg."""
+"""Read a video file, a picture or a folder of frames by time, and write video that a browser plays."""
 
-import os
-import tempfile
+import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import cv2
 import numpy as np
 
-from gaitcore.base.limits import check_frames, check_image_size
-from gaitcore.io.files import DEFAULT_FPS, FileError, StrPath, file_size, reading
-from gaitcore.kernels import thread_count
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.limits import check_image_size
+from gaitcore.base.threads import thread_count
+from gaitcore.io.encoding import check_writable, write_video
+from gaitcore.io.files import IMAGE_SUFFIXES, StrPath, file_size, suffix
+from gaitcore.io.frames import Frame, Geometry
+from gaitcore.io.photographs import Photographs
+from gaitcore.io.urls import refuse_url
+
+if TYPE_CHECKING:
+    from gaitcore.io.videofile import VideoFile
+
+__all__ = ["Frame", "Video", "check_writable", "write_video"]
 
 Item = TypeVar("Item")
 
-# Outside this range, a header holds a clock rate or a placeholder, not a frame rate.
-PLAUSIBLE_FPS = (1, 500)
-# These files count their frames, to within a few. Others state a duration, which may be the sound's.
-COUNTED = (".avi", ".mp4", ".m4v", ".mov", ".3gp")
-WHOLE_SHARE = 0.9
+# Handing a smaller frame to another thread costs as much as decoding it.
 THREADED_PIXELS = 100_000
-SQUARE_PIXEL = (1.0, 1.0)
-# OpenCV's wheels have no H.264 encoder.
-CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
-
-# FFmpeg reads this once, and would otherwise print a line for each damaged block.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+FRAMES_AHEAD = 3
 
 
 class Video:
-    """A video file. Each iteration decodes it anew, to upright (height, width, 3) BGR frames.
+    """A video file, one picture, or a folder of numbered photographs.
 
-    Pixels that are not square are made so, unless `square` is false.
-    `size` is (width, height). `frame_count` is what the header claims, or None.
+    Each iteration decodes it anew, and gives `(number, image)`. The image is upright, contiguous
+    (height, width, 3) BGR uint8. The number is `round(seconds * fps)` from the first frame: it rises
+    strictly, and skips where frames are missing.
+
+    Parameters
+    ----------
+    path : path
+        What to read. A URL is for `Live`.
+    square : bool
+        Whether to stretch pixels that the file says are not square.
+    aspect : float, optional
+        The true width over height of a picture that was recorded squeezed. It overrules `square`.
+    fps : float, optional
+        The frame rate of a source with no timestamps: a folder, or a raw stream.
+
+    Attributes
+    ----------
+    size : (int, int)
+        The width and height of the images.
+    fps : float
+        The rate at which the footage runs when it is at full rate.
+    frame_count : int
+        How many frames it holds. Damage may make fewer of them readable.
+    notes : list of str
+        Sentences on damaged and missing footage. They are complete once all of it has been read.
+
+    Raises
+    ------
+    FileError
+        If it is not a video, or a tenth of it is cut off; while iterating, if most of it is damaged.
+    LimitError
+        If it has too many pixels or frames.
     """
 
-    def __init__(self, path: StrPath, square: bool = True) -> None:
+    def __init__(
+        self, path: StrPath, square: bool = True, aspect: float | None = None, fps: float | None = None
+    ) -> None:
+        refuse_url(path)
+        if fps is not None and not 0 < fps < math.inf:
+            raise ArrayError(f"the frame rate is {fps}; it must be above 0")
         self.path = Path(path)
-        if self.path.is_dir():
-            raise FileError(f"{path}: this is a folder; give a video file")
-        file_size(path)
-        with _opened(self.path) as capture:
-            width, height = (
-                int(capture.get(p)) for p in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
-            )
-            check_image_size(width, height, path)
-            found, frame = capture.read()
-            self.fps, self._stretch = frame_rate(capture), pixel_shape(capture) if square else SQUARE_PIXEL
-            self.frame_count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
-        check_frames(self.frame_count or 0, path)
-        if not found:
-            raise FileError(
-                f"{path}: no frame can be decoded, so the file is cut short, damaged or not a video; "
-                "copy it again, or convert it to H.264"
-            )
-        height, width = stretched(frame, self._stretch).shape[:2]
-        self.size = width, height
+        self.notes: list[str] = []
+        self._reader: Photographs | VideoFile
+        if self.path.is_dir() or suffix(self.path.name) in IMAGE_SUFFIXES:
+            self._reader = Photographs(self.path, fps, self._note)
+        else:
+            file_size(path)
+            from gaitcore.io import videofile
 
-    def __iter__(self) -> Iterator[np.ndarray]:
+            self._reader = videofile.VideoFile(self.path, fps, self._note)
+        self._geometry = Geometry.of(self._reader.first, self._reader.pixel_aspect if square else 1, aspect)
+        self.size, self.fps = self._geometry.size, self._reader.fps
+        self.frame_count = self._reader.frame_count
+        check_image_size(*self.size, path)
+
+    def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
+        return self.prepared(lambda frame: (frame.number, frame.bgr()))
+
+    def frames(self) -> Iterator[Frame]:
+        """Each frame as a `Frame`, whose colours are converted only if its `bgr()` is called."""
         return self.prepared(lambda frame: frame)
 
-    def prepared(self, prepare: Callable[[np.ndarray], Item]) -> Iterator[Item]:
+    def prepared(self, prepare: Callable[[Frame], Item]) -> Iterator[Item]:
         """`prepare` of each frame. If there is a second core, both it and the decoding run ahead there."""
-        items = self._decode(prepare)
-        # Handing over a small frame costs as much as decoding it.
-        return (
-            _ahead(items) if thread_count() > 1 and self.size[0] * self.size[1] >= THREADED_PIXELS else items
-        )
+        threads = thread_count() if self.size[0] * self.size[1] >= THREADED_PIXELS else 1
+        items = self._prepared(prepare, threads)
+        return _ahead(items) if threads > 1 else items
 
-    def _decode(self, prepare: Callable[[np.ndarray], Item]) -> Generator[Item, None, None]:
-        count, seconds = 0, 0.0
-        with _opened(self.path) as capture:
-            while (frame := capture.read()[1]) is not None:
-                count, seconds = count + 1, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                yield prepare(stretched(frame, self._stretch))
-        self._check_whole(max(count, round(seconds * self.fps)))
+    def _prepared(self, prepare: Callable[[Frame], Item], threads: int) -> Generator[Item, None, None]:
+        with closing(self._reader.pictures(threads)) as pictures:
+            for number, picture in pictures:
+                yield prepare(Frame(number, picture, self._geometry))
 
-    def every(self, step: int, stop: int) -> Iterator[np.ndarray]:
-        """Frames 0, `step`, 2 × `step`... before `stop`, without converting those between."""
-        with _opened(self.path) as capture:
-            for index in range(stop):
-                if not capture.grab():
-                    return
-                if index % step == 0:
-                    yield stretched(capture.retrieve()[1], self._stretch)
-
-    def _check_whole(self, reached: int) -> None:
-        needed = WHOLE_SHARE * (self.frame_count or 0) - 2
-        # A clip that was trimmed without recoding holds, and counts, frames that it does not show.
-        if reached < needed and self.path.suffix.lower() in COUNTED and _stored_frames(self.path) < needed:
-            raise FileError(
-                f"{self.path}: the video ends after {reached} of its {self.frame_count} frames, so it is cut "
-                "short or damaged; copy it again, or keep what is left with `ffmpeg -i IN -c copy OUT`"
-            )
+    def _note(self, text: str | None) -> None:
+        if text and text not in self.notes:
+            self.notes.append(text)
 
 
 def _ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
     with closing(items), ThreadPoolExecutor(1) as thread:
-        coming = deque(thread.submit(next, items, None) for _ in range(3))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, items, None))
-            yield item
-
-
-def check_writable(path: StrPath) -> None:
-    """Refuse a path that `write_video` would, before any work is spent on it."""
-    if os.path.lexists(path):
-        raise FileError(f"{path}: this file exists; remove it or choose another name")
-    if Path(path).suffix.lower() not in CODECS:
-        raise FileError(f"{path}: cannot write this kind of video; end the name in {', '.join(CODECS)}")
-    if not Path(path).parent.is_dir():
-        raise FileError(f"{path}: its folder does not exist; create it first")
-
-
-def write_video(path: StrPath, frames: Iterable[np.ndarray], fps: float) -> None:
-    """Write BGR frames to a new private file, which appears only when it is whole."""
-    check_writable(path)
-    ending = Path(path).suffix.lower()
-    with reading(path), tempfile.TemporaryDirectory(prefix=".", dir=Path(path).absolute().parent) as folder:
-        draft, writer, count = Path(folder, "draft" + ending), cv2.VideoWriter(), 0
-        with quiet_opencv():
-            try:
-                for count, frame in enumerate(frames, 1):
-                    if count == 1:
-                        codec = cv2.VideoWriter.fourcc(*CODECS[ending])
-                        writer.open(
-                            os.fsencode(draft), cv2.CAP_FFMPEG, codec, round(fps, 2), frame.shape[1::-1]
-                        )  # type: ignore[call-overload]
-                    writer.write(frame)
-            finally:
-                writer.release()
-        # OpenCV reports no failure to write, so the file itself must tell.
-        if _stored_frames(draft) != count:
-            raise FileError(f"{path}: the video could not be written; check that the disk has room")
-        draft.chmod(0o600)
-        draft.rename(path)
-
-
-def _stored_frames(path: Path) -> int:
-    """Count a file's frames without decoding them."""
-    with _opened(path) as capture:
-        capture.set(cv2.CAP_PROP_FORMAT, -1)
-        return sum(iter(capture.grab, False))
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
-    # An absolute path is never taken for a URL, and FFmpeg lets a local file refer to no network.
-    capture = open_capture(os.fsencode(path.absolute()))
-    try:
-        yield capture
-    finally:
-        capture.release()
-
-
-def open_capture(source: bytes | str, *options: int) -> cv2.VideoCapture:
-    """Open a path or a URL with FFmpeg. `options` are pairs of a CAP_PROP and its value."""
-    with quiet_opencv():
-        capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, thread_count(), *options])  # type: ignore[arg-type]
-    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-    return capture
-
-
-def pixel_shape(capture: cv2.VideoCapture) -> tuple[float, float]:
-    """How wide and how tall an upright frame's pixel is."""
-    ratio = capture.get(cv2.CAP_PROP_SAR_NUM) / (capture.get(cv2.CAP_PROP_SAR_DEN) or 1)
-    if not 0.25 <= ratio <= 4 or abs(ratio - 1) < 0.02:
-        return SQUARE_PIXEL
-    return (1.0, ratio) if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 else (ratio, 1.0)
-
-
-def stretched(frame: np.ndarray, pixel: tuple[float, float]) -> np.ndarray:
-    return frame if pixel == SQUARE_PIXEL else cv2.resize(frame, None, fx=pixel[0], fy=pixel[1])
-
-
-def frame_rate(capture: cv2.VideoCapture) -> float:
-    fps = capture.get(cv2.CAP_PROP_FPS)
-    return fps if PLAUSIBLE_FPS[0] <= fps <= PLAUSIBLE_FPS[1] else DEFAULT_FPS
-
-
-@contextmanager
-def quiet_opencv() -> Iterator[None]:
-    """Keep OpenCV from printing a failure that the caller reports itself."""
-    before = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    try:
-        yield
-    finally:
-        cv2.utils.logging.setLogLevel(before)
+        boxed = ([item] for item in items)  # so that None can be an item
+        coming = deque(thread.submit(next, boxed, None) for _ in range(FRAMES_AHEAD))
+        while box := coming.popleft().result():
+            coming.append(thread.submit(next, boxed, None))
+            yield box[0]

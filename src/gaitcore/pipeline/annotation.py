@@ -25,9 +25,11 @@ def annotate(
     write_video(output, _drawn(video, sorted(tracks, key=lambda track: -track.first), names), video.fps)
 
 
-def _drawn(video: Video, coming: list[Track], names: Mapping[int, str | None]) -> Iterator[np.ndarray]:
+def _drawn(
+    video: Video, coming: list[Track], names: Mapping[int, str | None]
+) -> Iterator[tuple[int, np.ndarray]]:
     present: list[Track] = []
-    for number, frame in enumerate(tracked(video, "annotating", video.frame_count)):
+    for number, frame in tracked(video, "annotating", video.frame_count):
         while coming and coming[-1].first <= number:
             present.append(coming.pop())
         present = [track for track in present if number <= track.last]
@@ -35,7 +37,7 @@ def _drawn(video: Video, coming: list[Track], names: Mapping[int, str | None]) -
             name = names.get(track.id)
             label = f"{track.id} {name or 'unknown'}" if track.id in names else str(track.id)
             _draw(frame, track.boxes[number - track.first], label, NAMED if name else UNNAMED)
-        yield frame
+        yield number, frame
 
 
 def _draw(frame: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:

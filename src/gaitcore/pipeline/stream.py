@@ -132,14 +132,16 @@ class Stream:
             live = Live(source, stop, report)
             for arrival in live:
                 self._fps = self._stated_fps or live.fps
-                yield arrival[:2] if arrival else None
+                yield (arrival.number, arrival.bgr()) if arrival else None
             return
         video = Video(source, square=self._video.detections is None)
         self._fps = self._stated_fps or video.fps
         self._feed = self._start([video.size])
         self._feed.masking.foregrounds = [foreground := open_foreground(video, self._video)]
         before = self._tracks
-        yield from enumerate(video)
+        yield from video
+        for note in video.notes:
+            report(f"{source}: {note}")
         foreground.require_steady(source)
         if self._tracks == before:
             report(f"{source}: nobody was seen to walk; `gaitcore inspect` says why")

@@ -1,6 +1,7 @@
 """From frames to masks of whatever is not background."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -71,10 +72,10 @@ class Foreground:
         self.stirred = self.stirred or cv2.hasNonZero(mask)
         return mask
 
-    def over(self, video: Video) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each frame, the same `reduced`, and its mask."""
-        for frame, small, coarse in video.prepared(_at_each_size):
-            yield frame, small, self(small, coarse)
+    def over(self, video: Video) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray, np.ndarray]]]:
+        """Each frame's number, with the frame, the same `reduced`, and its mask."""
+        for number, (frame, small, coarse) in video.prepared(lambda f: (f.number, _at_each_size(f.bgr()))):
+            yield number, (frame, small, self(small, coarse))
 
     def require_steady(self, source: object, share: float = MOVING_SHARE) -> None:
         if self._background and self._background.moved > share * self.frames:
@@ -113,7 +114,7 @@ def read_empty_scene(path: StrPath, size: tuple[int, int]) -> list[np.ndarray]:
 
 def _sample(video: Video) -> list[np.ndarray]:
     stop = min(video.frame_count or 1 << 30, round(LOOK_AHEAD_S * video.fps))
-    return [reduced(frame) for frame in video.every(max(stop // SAMPLES, 1), stop)]
+    return [reduced(frame.bgr()) for frame in islice(video.frames(), 0, stop, max(stop // SAMPLES, 1))]
 
 
 def _background_beside(path: Path) -> Path | None:
@@ -136,9 +137,9 @@ class VideoMasks(Video):
         super().__init__(path, square=False)  # a calibration is of the pixels as stored
         self.settings = settings or VideoSettings()
 
-    def __iter__(self) -> Iterator[np.ndarray]:
+    def __iter__(self) -> Iterator[np.ndarray]:  # type: ignore[override]
         foreground = open_foreground(self, self.settings)
-        for _, _, mask in foreground.over(self):
+        for _, (_, _, mask) in foreground.over(self):
             yield restored(mask, self.size)
         foreground.require_steady(self.path)
 

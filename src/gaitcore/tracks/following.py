@@ -151,7 +151,7 @@ def read_tracks(path: StrPath, settings: VideoSettings | None = None) -> list[Tr
     settings = settings or VideoSettings()
     video = Video(path, square=settings.detections is None)  # their boxes are in the pixels as stored
     foreground = open_foreground(video, settings)
-    frames = enumerate(tracked(foreground.over(video), video.path.name, video.frame_count))
+    frames = tracked(foreground.over(video), video.path.name, video.frame_count)
     tracks = _follow(frames, Follower(video.size, video.fps, settings))
     # With hardly a silhouette to show, even a little motion of the camera is the likeliest cause.
     shown = sum(len(track.silhouettes) for track in tracks) > video.fps / 2

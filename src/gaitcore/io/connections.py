@@ -1,0 +1,161 @@
+"""One connection to a stream or a webcam: its rate, and its pictures with their times."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+
+from gaitcore.base.limits import check_image_size
+from gaitcore.base.threads import thread_count
+from gaitcore.io import timestamps
+from gaitcore.io.files import FileError
+from gaitcore.io.frames import Geometry
+from gaitcore.io.urls import redacted
+
+if TYPE_CHECKING:
+    import av
+
+# A source that is silent for this long is given up. Stopping may wait as long.
+TIMEOUT_S = 5.0
+# The rate is measured on what comes in this time, or in this many frames or bytes if that is sooner.
+TIMING_S, TIMING_FRAMES, TIMING_BYTES = 1.5, 10_000, 128 << 20
+# A camera that is slower than this is idling, and its header tells its full rate better.
+IDLE_FPS = 5
+
+# Seconds (None if unknown), the picture, and how to deliver it.
+Timed = tuple[float | None, "av.VideoFrame | np.ndarray", Geometry]
+
+
+class Connection(ABC):
+    """Call `measure`, then read `pictures`, then `notes`."""
+
+    fps: float | None = None
+    recording = False
+    by_arrival = True  # whether frames are timed by this machine's clock, for want of timestamps
+
+    def __init__(self, arrivals: Iterator[tuple[float | None, Any, int]], given_fps: float | None) -> None:
+        """`arrivals` are the seconds, the packet or picture, and its bytes."""
+        self._arrivals, self._given_fps = arrivals, given_fps
+        self._early: deque[tuple[float | None, Any, int]] = deque()
+
+    def measure(self) -> np.ndarray:
+        """Hold back the first frames to find `fps`, and return the seconds between them."""
+        deadline, size = None, 0
+        for arrival in self._arrivals:
+            self._early.append(arrival)
+            deadline, size = deadline or time.monotonic() + TIMING_S, size + arrival[2]
+            if time.monotonic() > deadline or size > TIMING_BYTES or len(self._early) == TIMING_FRAMES:
+                break
+        seconds = np.array([arrival[0] for arrival in self._early if arrival[0] is not None])
+        if self.by_arrival and len(seconds):
+            seconds = seconds[seconds > seconds[0] + TIMING_S / 5]  # what was buffered comes at once
+        steps = np.diff(seconds[timestamps.display_order(seconds, len(seconds) > 1)])
+        rate = self.rate_of(steps)
+        if self.by_arrival or not len(steps):
+            self.fps = self._given_fps or rate or self.fps
+        elif rate and not rate < IDLE_FPS <= (self.fps or 0):
+            self.fps = rate
+        return steps
+
+    def rate_of(self, steps: np.ndarray) -> float | None:
+        """The frame rate that `steps` between frames show, if any."""
+        if not self.by_arrival:
+            return timestamps.full_rate(steps, self.fps)
+        if self._given_fps or len(steps) < 2 or steps.sum() < TIMING_S / 3:
+            return None
+        return timestamps.plausible(1 / steps.mean())
+
+    def _all(self) -> Iterator[tuple[float | None, Any, int]]:
+        while self._early:
+            yield self._early.popleft()
+        yield from self._arrivals
+
+    @abstractmethod
+    def pictures(self) -> Iterator[Timed]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def notes(self) -> list[str]:
+        """After the last picture: sentences on what was lost. Raises FileError if that is much."""
+        return []
+
+
+class Stream(Connection):
+    """A URL, read with FFmpeg."""
+
+    def __init__(self, url: str, square: bool, aspect: float | None, fps: float | None) -> None:
+        from gaitcore.io.decoding import DECODE_ORDER_FORMATS, open_url
+
+        self._open = ExitStack()
+        self._source = source = self._open.enter_context(open_url(url, redacted(url), TIMEOUT_S))
+        self._pixel_aspect, self._aspect = source.pixel_aspect if square else 1, aspect
+        self._decode_order = source.format in DECODE_ORDER_FORMATS
+        # Motion JPEG servers often state a length that they never reach.
+        self.recording = source.format != "mpjpeg" and source.has_end
+        self.by_arrival = not source.timed and not self.recording
+        self.fps, self._count = source.stated_fps, 0
+        super().__init__(self._packets(), fps)
+
+    def _packets(self) -> Iterator[tuple[float | None, "av.Packet", int]]:
+        for packet in self._source.packets(retries=0):
+            if self.by_arrival:
+                packet.pts = packet.dts = round(time.monotonic() / self._source.tick_s)
+            yield self._seconds(packet), packet, packet.size
+
+    def _seconds(self, item: "av.Packet | av.VideoFrame") -> float | None:
+        if self.by_arrival:
+            return None if item.dts is None else item.dts * self._source.tick_s
+        stamp = item.dts if self._decode_order else item.pts
+        return stamp * self._source.tick_s if stamp is not None and self._source.timed else None
+
+    def pictures(self) -> Iterator[Timed]:
+        size, geometry = None, None
+        for picture in self._source.decode((packet for _, packet, _ in self._all()), thread_count()):
+            if size != (size := (picture.width, picture.height)) or not geometry:
+                geometry = Geometry.of(picture, self._pixel_aspect, self._aspect)
+                check_image_size(*geometry.size, self._source.name)
+            self._count += 1
+            yield self._seconds(picture), picture, geometry
+
+    def notes(self) -> list[str]:
+        from gaitcore.io.decoding import damage_note, undecodable
+
+        cut = self._source.check_length(downloaded=True) if self.recording else None
+        if self.recording and not self._count:
+            raise undecodable(self._source.name)
+        return [note for note in (cut, damage_note(0, self._source.damaged)) if note]
+
+    def close(self) -> None:
+        self._open.close()
+
+
+class Webcam(Connection):
+    """A camera of this machine, read with OpenCV, which knows cameras by number on every system."""
+
+    def __init__(self, device: str, square: bool, aspect: float | None, fps: float | None) -> None:
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        try:
+            self._capture = cv2.VideoCapture(int(device) if device.isdecimal() else device)
+        finally:
+            cv2.utils.logging.setLogLevel(level)
+        if not self._capture.isOpened():
+            raise FileError(f"{device}: cannot open this camera; check that it is plugged in and not in use")
+        self.fps, self._aspect = timestamps.plausible(self._capture.get(cv2.CAP_PROP_FPS)), aspect
+        super().__init__(self._images(), fps)
+
+    def _images(self) -> Iterator[tuple[float, np.ndarray, int]]:
+        while (image := self._capture.read()[1]) is not None:
+            yield time.monotonic(), image, image.nbytes
+
+    def pictures(self) -> Iterator[Timed]:
+        for seconds, image, _ in self._all():
+            yield seconds, image, Geometry.of(image, aspect=self._aspect)
+
+    def close(self) -> None:
+        self._capture.release()

@@ -1,0 +1,101 @@
+"""Read a photograph or a folder of numbered ones as video, and tell such a folder from one of masks."""
+
+import os
+import struct
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gaitcore.base.limits import check_image_size
+from gaitcore.io.files import DEFAULT_FPS, IMAGE_SUFFIXES, FileError, list_folder, read_bytes, suffix
+from gaitcore.io.images import _stated_size, read_image
+from gaitcore.io.numbering import number_frames
+
+# Grey levels up to this are a mask's background, or a black bar, with JPEG's noise.
+BLACK = 8
+# Labels and body parts have fewer grey levels than this, and a photograph has more.
+FEWEST_LEVELS = 33
+# No photograph has one exact level in this share of its pixels. A coloured map's background does.
+LARGEST_FLAT_SHARE = 0.7
+# A soft mask is neither dark nor bright only along its edges, which are less of it than this.
+SMALLEST_MIDTONE_SHARE = 0.15
+# A picture is judged on about this many rows.
+SAMPLED_ROWS = 120
+
+
+def read_photograph(path: Path) -> np.ndarray:
+    """(height, width, 3) BGR uint8, turned upright as its EXIF data says."""
+    data = read_bytes(path)
+    with suppress(ValueError, LookupError, struct.error, cv2.error):
+        width, height = _stated_size(data)
+        check_image_size(width, height, path)
+        if (image := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)) is not None:
+            return image
+    raise FileError(f"{path}: not a whole PNG, JPEG, BMP, TIFF or PNM image; copy it again, or remove it")
+
+
+def is_photograph(path: str) -> bool:
+    """Whether an image shows a scene, and not a figure on a plain background. An unreadable one does not."""
+    try:
+        image = read_image(path)
+    except FileError:
+        return False
+    step = max(len(image) // SAMPLED_ROWS, 1)
+    image = image[::step, ::step]
+    if image.dtype.kind != "u" or (image.ndim == 3 and image.shape[2] != 3 and np.ptp(image[..., -1])):
+        return False
+    grey = image[..., 1] if image.ndim == 3 else image
+    grey = np.ascontiguousarray(grey >> max(int(grey.max()).bit_length() - 8, 0), np.uint8)
+    # Without its black margin, a scene is lit up to its border, and a figure only touches it.
+    left, top, width, height = cv2.boundingRect((grey > BLACK).view(np.uint8))
+    if not (grey := grey[top : top + height, left : left + width]).size:
+        return False
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    counts = np.bincount(grey.ravel())
+    eighth = len(counts) // 8
+    return bool(
+        np.count_nonzero(border > BLACK) > border.size / 2
+        and np.count_nonzero(counts) >= FEWEST_LEVELS
+        and counts.max() < LARGEST_FLAT_SHARE * grey.size
+        and counts[eighth:-eighth].sum() > SMALLEST_MIDTONE_SHARE * grey.size
+    )
+
+
+class Photographs:
+    """What `Video` reads a picture or a folder of them with. `note` gets a sentence on damaged ones."""
+
+    pixel_aspect = 1.0
+
+    def __init__(self, path: Path, fps: float | None, note: Callable[[str | None], None]) -> None:
+        self._path, self._note, self._files = path, note, {0: path}
+        if path.is_dir():
+            if not (names := [name for name in list_folder(path)[0] if suffix(name) in IMAGE_SUFFIXES]):
+                raise FileError(f"{path}: no images in it; give a video file, or a folder of its frames")
+            names, numbers = number_frames(names, os.fspath(path))
+            self._files = {int(n - numbers[0]): path / name for n, name in zip(numbers, names, strict=True)}
+        self.fps, self.frame_count = fps or DEFAULT_FPS, len(self._files)
+        with closing(self.pictures(1)) as pictures:
+            _, self.first = next(pictures)
+
+    def pictures(self, threads: int) -> Generator[tuple[int, np.ndarray], None, None]:
+        """Each picture with its number. One that is damaged is left out."""
+        shape, damaged = None, []
+        for number, file in self._files.items():
+            try:
+                image = read_photograph(file)
+            except FileError:
+                damaged.append(file.name)
+                if 2 * len(damaged) > len(self._files):
+                    raise
+                continue
+            if image.shape != (shape := shape or image.shape):
+                raise FileError(
+                    f"{file}: it is {image.shape[1]}×{image.shape[0]}, and the frames before it are "
+                    f"{shape[1]}×{shape[0]}; give whole frames of one camera"
+                )
+            yield number, image
+        if damaged:
+            self._note(f"{len(damaged)} of its images cannot be read, such as {damaged[0]}; the rest were")
