@@ -165,7 +165,9 @@ def open_file(path: Path) -> Iterator[Source]:
 @contextmanager
 def open_url(url: str, name: str, timeout_s: float) -> Iterator[Source]:
     """Open a stream or a recording on the network. Errors show `name`, as FFmpeg's would show a password."""
-    options = {"protocol_whitelist": NETWORK_PROTOCOLS, "rtsp_flags": "prefer_tcp"}
+    options = {"protocol_whitelist": NETWORK_PROTOCOLS}
+    if url.startswith("rtsp"):
+        options["rtsp_flags"] = "prefer_tcp"  # UDP loses packets, and with them frames
     # Probing must end well within the timeout, which covers all of opening.
     options |= {"analyzeduration": str(int(timeout_s / 5 * av.time_base))}
     try:

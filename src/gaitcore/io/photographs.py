@@ -12,18 +12,15 @@ import numpy as np
 from gaitcore.base.limits import check_image_size
 from gaitcore.io.files import DEFAULT_FPS, IMAGE_SUFFIXES, FileError, list_folder, read_bytes, suffix
 from gaitcore.io.images import _stated_size, read_image
+from gaitcore.io.levels import are_masks
 from gaitcore.io.numbering import number_frames
 
-# Grey levels up to this are a mask's background, or a black bar, with JPEG's noise.
-BLACK = 8
-# Labels and body parts have fewer grey levels than this, and a photograph has more.
-FEWEST_LEVELS = 33
-# No photograph has one exact level in this share of its pixels. A coloured map's background does.
-LARGEST_FLAT_SHARE = 0.7
-# A soft mask is neither dark nor bright only along its edges, which are less of it than this.
-SMALLEST_MIDTONE_SHARE = 0.15
-# A picture is judged on about this many rows.
-SAMPLED_ROWS = 120
+# JPEG's noise keeps a mask's two tones within this many grey levels of black and white.
+NOISE_LEVELS = 8
+# An image with this share of such pixels is a mask, with no closer look.
+TWO_TONE_SHARE = 0.97
+# Gait energy images have many shades too. They are no larger than this, and black in the corners.
+LARGEST_ENERGY_SIDE = 256
 
 
 def read_photograph(path: Path) -> np.ndarray:
@@ -43,25 +40,14 @@ def is_photograph(path: str) -> bool:
         image = read_image(path)
     except FileError:
         return False
-    step = max(len(image) // SAMPLED_ROWS, 1)
-    image = image[::step, ::step]
-    if image.dtype.kind != "u" or (image.ndim == 3 and image.shape[2] != 3 and np.ptp(image[..., -1])):
+    if image.dtype == np.uint8:
+        rows = image[::8].ravel()
+        if np.mean((rows <= NOISE_LEVELS) | (rows >= 255 - NOISE_LEVELS)) > TWO_TONE_SHARE:
+            return False
+    corners = image[[0, 0, -1, -1], [0, -1, 0, -1]]
+    if max(image.shape) <= LARGEST_ENERGY_SIDE and corners.max() <= NOISE_LEVELS:
         return False
-    grey = image[..., 1] if image.ndim == 3 else image
-    grey = np.ascontiguousarray(grey >> max(int(grey.max()).bit_length() - 8, 0), np.uint8)
-    # Without its black margin, a scene is lit up to its border, and a figure only touches it.
-    left, top, width, height = cv2.boundingRect((grey > BLACK).view(np.uint8))
-    if not (grey := grey[top : top + height, left : left + width]).size:
-        return False
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    counts = np.bincount(grey.ravel())
-    eighth = len(counts) // 8
-    return bool(
-        np.count_nonzero(border > BLACK) > border.size / 2
-        and np.count_nonzero(counts) >= FEWEST_LEVELS
-        and counts.max() < LARGEST_FLAT_SHARE * grey.size
-        and counts[eighth:-eighth].sum() > SMALLEST_MIDTONE_SHARE * grey.size
-    )
+    return not are_masks([image])
 
 
 class Photographs:

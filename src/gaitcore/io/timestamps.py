@@ -67,7 +67,7 @@ def full_rate(steps: np.ndarray, stated: float | None = None) -> float | None:
     seconds, frames = _exact_steps(steps, sustained) or _jittered_steps(steps, means, sustained)
     if stated and abs(seconds * stated - frames) < min(0.25, 0.01 * frames):
         return plausible(stated)
-    return plausible(frames / seconds)
+    return plausible(round(frames / seconds, 6))
 
 
 def _shortest_common(steps: np.ndarray, count: int, spread: float) -> float | None:
