@@ -24,7 +24,7 @@ QUEUE = 8
 RETRY_S = (0.25, 0.5, 1, 2, 5)
 # The rate is measured again over this many frames, and is changed if it has risen by this factor.
 RATE_FRAMES, RATE_RISE = 4 * timestamps.WINDOW, 1.2
-# Dropped frames are reported at most this often.
+# Dropped frames are summed up and reported at most this often.
 LAG_REPORT_S = 60
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,8 @@ class Live:
         # Each frame has its rate, and says whether a break came before it, in case that None was dropped.
         self._queue: queue.Queue[tuple[Frame | None, float, int]] = queue.Queue(QUEUE)
         self._failure: Exception | None = None
-        self._number, self._breaks, self._lag_reported = -1, 0, -np.inf
+        self._number, self._breaks = -1, 0
+        self._dropped, self._counted_from = 0, time.monotonic()
 
     def __iter__(self) -> Iterator[Frame | None]:
         reader = threading.Thread(target=self._run, daemon=True)
@@ -175,9 +176,13 @@ class Live:
             if not self._connection.recording:
                 with suppress(queue.Empty):
                     self._queue.get_nowait()
-                if time.monotonic() > self._lag_reported + LAG_REPORT_S:
-                    self._lag_reported = time.monotonic()
-                    self._tell("frames come faster than they are worked through, so some are dropped")
+                    self._count_drop()
+
+    def _count_drop(self) -> None:
+        self._dropped += 1
+        if time.monotonic() > self._counted_from + LAG_REPORT_S:
+            self._tell(f"frames come faster than they are worked through, so {self._dropped} were dropped")
+            self._dropped, self._counted_from = 0, time.monotonic()
 
     def _tell(self, news: str, level: int = logging.WARNING) -> None:
         log.log(level, "%s: %s", self.name, news)
