@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gaitcore.kernels._native import png as native
-from gaitcore.kernels.png import decode_mask
+from gaitcore.kernels.png import decode_mask, decode_stream
 
 
 def png_file(stream, height, width, depth):
@@ -38,19 +37,19 @@ images = st.tuples(st.integers(1, 90), st.integers(1, 600), st.sampled_from([1, 
 @given(images, st.integers(0, 2**32))
 def test_agrees_with_opencv(instruction_set, image, seed):
     stream = random_stream(np.random.default_rng(seed), *image)
-    np.testing.assert_array_equal(native.decode(stream, *image), opencv(png_file(stream, *image)))
+    np.testing.assert_array_equal(decode_stream(stream, *image), opencv(png_file(stream, *image)))
 
 
 @given(images, st.integers(0, 2**32))
 def test_a_damaged_stream_is_refused_or_fills_the_image(instruction_set, image, seed):
     random = np.random.default_rng(seed)
     stream = random_stream(random, *image)
-    assert native.decode(stream[: random.integers(len(stream) - 5)], *image) is None
-    assert native.decode(stream, image[0] + 1, *image[1:]) is None
+    assert decode_stream(stream[: random.integers(len(stream) - 5)], *image) is None
+    assert decode_stream(stream, image[0] + 1, *image[1:]) is None
     for _ in range(20):
         damaged = bytearray(stream)
         damaged[random.integers(min(len(stream), 100))] ^= 1 << random.integers(8)
-        pixels = native.decode(bytes(damaged), *image)
+        pixels = decode_stream(bytes(damaged), *image)
         assert pixels is None or pixels.shape == image[:2]
 
 
