@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import pickle
+import pickletools
 import struct
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import pytest
 from gaitcore import GaitError
 from gaitcore.io.arrays import load_npz
 from gaitcore.io.masks import read_energy, read_masks
-from gaitcore.io.pickles import load_pickle
+from gaitcore.io.pickles import dump, load_pickle
 
 MASKS = np.pad(np.full((3, 4, 2), 255, np.uint8), ((0, 0), (2, 2), (2, 2)))
 # Raise this to fuzz for longer.
@@ -39,9 +40,13 @@ def test_pickles_of_every_protocol_and_layout(tmp_path, protocol):
         np.testing.assert_array_equal(load_pickle(tmp_path / "a.pkl"), array)
 
 
-def test_a_pickle_from_numpy_1(tmp_path):
-    (tmp_path / "a.pkl").write_bytes(pickle.dumps(MASKS, 3).replace(b"numpy._core", b"numpy.core"))
-    np.testing.assert_array_equal(load_pickle(tmp_path / "a.pkl"), MASKS)
+def test_a_written_pickle_names_only_what_numpy_1_has(tmp_path):
+    masks = np.frombuffer(b"numpy._core." * 2, np.uint8).reshape(2, 3, 4)
+    (tmp_path / "a.pkl").write_bytes(data := dump(masks))
+    names = {arg for opcode, arg, _ in pickletools.genops(data) if "GLOBAL" in opcode.name}
+    assert names == {"numpy.core.multiarray _reconstruct", "numpy ndarray", "numpy dtype"}
+    np.testing.assert_array_equal(load_pickle(tmp_path / "a.pkl"), masks)
+    np.testing.assert_array_equal(pickle.loads(data), masks)
 
 
 def test_no_file_runs_code(tmp_path):

@@ -1,4 +1,3 @@
-import pickle
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -95,13 +94,14 @@ def _extract(video: Path, output: Path, pickled: bool, settings: VideoSettings) 
 def _write(silhouettes: "Silhouettes", folder: Path, pickled: bool) -> None:
     import cv2
 
+    from gaitcore.io.pickles import dump
     from gaitcore.kernels import unpack
 
     for level in folder.parents[2], folder.parents[1], folder:  # silhouettes are biometric data
         level.mkdir(0o700, parents=True, exist_ok=True)
     masks = 255 * unpack(silhouettes.bits)
     if pickled:
-        _write_private(folder / f"{folder.name}.pkl", pickle.dumps(masks))
+        _write_private(folder / f"{folder.name}.pkl", dump(masks))
         return
     for frame, mask in zip(silhouettes.frames, masks, strict=True):
         _write_private(folder / f"{frame:06d}.png", cv2.imencode(".png", mask)[1].tobytes())

@@ -1,14 +1,14 @@
-"""Take the arrays out of a pickle without unpickling it.
+"""Read NumPy arrays from a pickle without unpickling it, and write one that old NumPy releases load.
 
-A pickle is a program. This reader follows only the instructions that build numbers, strings, tuples and
-lists, and notes each call instead of making it. The notes that describe a NumPy array are then turned into
-one over the file's bytes, so nothing that a file names is imported or run, NumPy's own hooks included.
+A pickle is a program. The reader interprets only the instructions that build numbers, strings, tuples and
+lists, and records each call instead of making it. An array is then built from the recorded arguments, so
+nothing that a file names is imported or run, NumPy's own hooks included.
 """
 
+import pickle
 import pickletools
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,6 @@ MAX_INSTRUCTIONS = 1_500_000
 ARRAY_NAMES = re.compile(
     r"numpy (ndarray|dtype)|numpy\._?core\.(multiarray _reconstruct|numeric _frombuffer)|_codecs encode"
 )
-# The usual file is one array. With its pixels cut out, what is left is short and recurs in a data set.
-PIXELS = re.compile(rb"(?<=b[\x88\x89])B(....)", re.DOTALL)
-LONE_ARRAY_END = re.compile(rb"(\x95.{8})?(\x94|q.)t(\x94|q.)b\.", re.DOTALL)
 LITERALS = frozenset(
     {"INT", "LONG", "LONG1", "BININT", "BININT1", "BININT2", "NONE", "UNICODE", "BINUNICODE", "BINUNICODE8"}
     | {"SHORT_BINUNICODE", "BINSTRING", "SHORT_BINSTRING", "BINBYTES", "BINBYTES8", "SHORT_BINBYTES"}
@@ -41,15 +38,10 @@ class Call:
 
 
 def load_pickle(path: StrPath) -> np.ndarray | list[np.ndarray]:
-    """The array, or the list of arrays, that a pickle file holds."""
+    """The array, or the list of arrays, that a pickle file holds. Raises FileError for anything else."""
     data = read_bytes(path)
     try:
-        if found := PIXELS.search(data, 0, 256):
-            start, stop = found.end(), found.end() + int.from_bytes(found[1], "little")
-            if LONE_ARRAY_END.fullmatch(data, stop):
-                described = _follow_short(data[: found.start()] + b"N" + data[stop:])
-                return _array(described, memoryview(data)[start:stop])
-        value = _follow(data)
+        value = _interpret(data)
         if not isinstance(value, list | tuple):
             return _array(value)
         arrays = {item: _array(item) for item in dict.fromkeys(map(_call, value))}
@@ -61,7 +53,22 @@ def load_pickle(path: StrPath) -> np.ndarray | list[np.ndarray]:
         ) from None
 
 
-def _follow(data: bytes) -> Any:
+def dump(array: np.ndarray) -> bytes:
+    """Pickle an array of numbers so that NumPy 1 loads it, as well as NumPy 2.
+
+    NumPy 2 names its module `numpy._core`, which releases before 1.26.1 lack. It still loads the old name.
+
+    Examples
+    --------
+    >>> pickle.loads(dump(np.arange(3)))
+    array([0, 1, 2])
+    """
+    # Protocol 3 stores no length with a module's name, which comes before the array's bytes.
+    return pickle.dumps(np.asarray(array), 3).replace(b"numpy._core.", b"numpy.core.", 1)
+
+
+def _interpret(data: bytes) -> Any:
+    """What the pickle would build, with a Call in place of each call's result."""
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[int, Any] = {}
@@ -111,9 +118,6 @@ def _follow(data: bytes) -> Any:
     raise ValueError(f"it is over the limit of {MAX_INSTRUCTIONS:,} instructions")
 
 
-_follow_short = lru_cache(1024)(_follow)
-
-
 def _function(name: str) -> str:
     if not ARRAY_NAMES.fullmatch(name):
         raise ValueError(f"it would run {name.replace(' ', '.')}, and gaitcore runs no code from a file")
@@ -126,7 +130,7 @@ def _call(value: Any) -> Call:
     return value
 
 
-def _array(value: Any, pixels: memoryview | None = None) -> np.ndarray:
+def _array(value: Any) -> np.ndarray:
     call = _call(value)
     if call.function == "_frombuffer":  # protocol 5
         data, dtype, shape, order, *axes = call.args
@@ -140,5 +144,5 @@ def _array(value: Any, pixels: memoryview | None = None) -> np.ndarray:
         data = data.args[0]
     if isinstance(data, str):
         data = data.encode("latin-1")
-    flat = np.frombuffer(pixels or data, (">" if dtype.state[1] == ">" else "<") + code)
+    flat = np.frombuffer(data, (">" if dtype.state[1] == ">" else "<") + code)
     return flat.reshape(shape).transpose(*axes) if axes else flat.reshape(shape, order=order)
