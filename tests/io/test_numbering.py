@@ -9,6 +9,8 @@ from gaitcore.io.numbering import number_frames
     [
         (["frame2.png", "Frame3.PNG", "frame10.png", "frame11.jpg"], [2, 3, 10, 11]),
         (["001-nm-01-090-045.png", "001-nm-01-090-046.png", "001-nm-01-090-049.png"], [45, 46, 49]),
+        (["  9.jpg", " 10.jpg", "100.jpg", "101.jpg", "102.jpg"], [9, 10, 100, 101, 102]),
+        (["f 8 .png", "f 9 .png", "f10.png", "f11.png"], [8, 9, 10, 11]),
         (["9_cam2.png", "10_cam2.png", "11_cam2.png"], [9, 10, 11]),
         (["walk (1).png", "walk (3).png", "walk (5).png"], [1, 3, 5]),
         (["f7_x310.png", "f8_x305.png", "f10_x290.png"], [7, 8, 10]),

@@ -23,6 +23,7 @@ from gaitcore.io.files import (
     natural_key,
     suffix,
 )
+from gaitcore.io.images import page_count
 from gaitcore.io.masks import read_energy
 from gaitcore.io.sources import FEWEST_FRAMES, mask_file
 
@@ -69,7 +70,18 @@ class Tree:
 
 
 def find_walks(root: StrPath) -> Tree:
-    """List and label a data set. No walk is read."""
+    """List a data set's recordings, and label each from its path. No walk is read.
+
+    Parameters
+    ----------
+    root
+        A public set as it is distributed or as OpenGait leaves it, or a folder with one for each person.
+
+    Raises
+    ------
+    FileError
+        If the folder cannot be listed, or holds no recording.
+    """
     root = os.fspath(root).rstrip("/") or "/"
     recordings = _recordings(root)
     layouts = tomllib.loads(package_files("gaitcore.io").joinpath("layouts.toml").read_text("utf-8"))
@@ -127,10 +139,10 @@ def _with_views(entries: list[Entry]) -> list[Entry]:
 def _recordings(root: str) -> dict[str, str]:
     """Each recording's path from `root`, and that path without a file's ending."""
     folders = list(_folders(root, "", 0))
-    energies = _are_energies([f"{root}/{at}{image}" for at, _, image, count in folders if count and at])
+    whole_walks = _are_whole_walks([f"{root}/{at}{image}" for at, _, image, count in folders if count and at])
     found = {}
     for at, files, _, images in folders:
-        if images and energies:
+        if images and whole_walks:
             files = [name for name in list_folder(f"{root}/{at}")[0] if suffix(name) in IMAGE_SUFFIXES]
         elif at and (images >= FEWEST_FRAMES or (images and not files)):
             found[at[:-1]] = at[:-1]
@@ -157,12 +169,12 @@ def _folders(root: str, at: str, depth: int) -> Iterator[tuple[str, list[str], s
             yield f"{at}{name}/", [], "", FEWEST_FRAMES  # reading it will list it, with the cause
 
 
-def _are_energies(images: list[str]) -> bool:
-    """Whether each image of the tree is a whole walk's energy image, and not one frame."""
+def _are_whole_walks(images: list[str]) -> bool:
+    """Whether each image of the tree is a whole walk, as an energy image or as pages, and not one frame."""
     shares = []
     for path in images[:: len(images) // 9 + 1]:
         try:
-            shares.append(levels.grey_share(read_energy(path), path))
+            shares.append(1.0 if page_count(path) > 1 else levels.grey_share(read_energy(path), path))
         except GaitError:
             shares.append(0.0)
     return bool(shares) and median(shares) > ENERGY_GREY_SHARE

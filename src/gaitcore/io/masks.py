@@ -11,11 +11,13 @@ import numpy as np
 from gaitcore.base.limits import check_frames, check_image_size, check_unpacked
 from gaitcore.io import levels
 from gaitcore.io.files import ARRAY_SUFFIXES, IMAGE_SUFFIXES, FileError, StrPath, list_folder, suffix
-from gaitcore.io.images import read_image
+from gaitcore.io.images import page_count, read_image, read_pages
 from gaitcore.io.numbering import number_frames
 from gaitcore.io.sources import mask_file
 from gaitcore.kernels import thread_count
 
+# Files that can hold all of a walk's masks.
+STACK_SUFFIXES = ARRAY_SUFFIXES | {".mat", ".tif", ".tiff", ".png"}
 # How many frames, spread over the walk, are looked at to judge what the images are.
 SAMPLES = 3
 # Grey edges show in every row of a figure, so this many rows of a frame are enough to see them.
@@ -24,6 +26,8 @@ SAMPLED_ROWS = 64
 BATCH_PIXELS = 1 << 20
 # Threads only slow down frames that are read faster than this: they queue for the interpreter's lock.
 THREADED_FROM_S = 200e-6
+# An energy image is black around the person, and grey where the limbs swing.
+BLACK, LEAST_BLACK_SHARE, LEAST_GREY_SHARE = 0.05, 0.2, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +64,31 @@ class MaskSequence:
 
 
 def read_masks(path: StrPath) -> MaskSequence:
-    """Open a folder of numbered images, a .npy, .npz or .pkl file, or a folder that holds one such file."""
+    """Open a walk's masks. Images in a folder are read when they are asked for.
+
+    Parameters
+    ----------
+    path
+        A folder of numbered images; a .npy, .npz, .pkl or .mat file; a TIFF or PNG file with a page for each
+        frame; or a folder that holds one such file.
+
+    Raises
+    ------
+    NotMasksError
+        If the images are photographs or energy images.
+    GaitError
+        If the files are damaged, ambiguous or over a limit.
+    """
     source = os.fspath(path)
-    if suffix(source) in ARRAY_SUFFIXES and not os.path.isdir(source):  # noqa: PTH112
+    if suffix(source) in STACK_SUFFIXES and not os.path.isdir(source):  # noqa: PTH112
         return as_masks(*_load_arrays(source), source=source)
     files, _ = list_folder(source)
     if name := mask_file(files):
         return read_masks(f"{source}{os.sep}{name}")
     if not (names := [name for name in files if suffix(name) in IMAGE_SUFFIXES]):
         raise FileError(f"{source}: no images in it; give a folder of numbered masks, such as 001.png")
+    if len(names) == 1 and page_count(only := f"{source}{os.sep}{names[0]}") > 1:
+        return read_masks(only)
     names, frames = number_frames(names, source)
     paths = [f"{source}{os.sep}{name}" for name in names]
     return _one_by_one(lambda index: read_image(paths[index]), paths, frames, source)
@@ -77,7 +97,27 @@ def read_masks(path: StrPath) -> MaskSequence:
 def as_masks(
     values: np.ndarray | Sequence[np.ndarray], frames: np.ndarray | None = None, source: str = "masks"
 ) -> MaskSequence:
-    """Check masks that are in memory: (frames, height, width[, channels]) of any depth, or a list of them."""
+    """Check masks that are in memory. A two-tone stack of bytes is not copied.
+
+    Parameters
+    ----------
+    values
+        (frames, height, width[, channels]) of any depth, or a list of frames.
+    frames
+        Each mask's frame number, rising; by default 0, 1, 2...
+    source
+        What errors call the masks.
+
+    Raises
+    ------
+    GaitError
+        If they are of another shape, are photographs, or show a dark person on a bright background.
+
+    Examples
+    --------
+    >>> as_masks(np.pad(np.ones((30, 40, 10), bool), [(0, 0), (4, 4), (27, 27)])).size
+    (64, 48)
+    """
     if not isinstance(values, np.ndarray):
         if not (values := list(values) if isinstance(values, Iterable) else []):
             raise FileError(f"{source}: it holds no frames; give a walk's masks")
@@ -99,7 +139,18 @@ def as_masks(
 
 
 def read_energy(path: StrPath) -> np.ndarray:
-    """One gait energy image, from an image or array file, as (height, width) float32 from 0 to 1."""
+    """Read one gait energy image (GEI) from an image or array file.
+
+    Returns
+    -------
+    numpy.ndarray
+        (height, width) float32, from 0 to 1.
+
+    Raises
+    ------
+    GaitError
+        If the image is blank, inverted, a photograph or a single silhouette.
+    """
     source = os.fspath(path)
     image = _load_arrays(source)[0] if suffix(source) in ARRAY_SUFFIXES else read_image(source)
     image = _checked(np.asarray(image), 2, source)
@@ -109,9 +160,9 @@ def read_energy(path: StrPath) -> np.ndarray:
         raise FileError(f"{source}: the image is blank; give a gait energy image")
     energy = (image.astype(np.float32) - np.float32(low)) / np.float32(high - low)
     levels.check_not_inverted([energy > 0.5], source)
-    if np.count_nonzero(energy < 0.05) < 0.2 * energy.size:
+    if np.count_nonzero(energy < BLACK) < LEAST_BLACK_SHARE * energy.size:
         raise FileError(f"{source}: it has no black background, so it is no gait energy image; give a video")
-    if levels.grey_share(energy, source) < 0.02:
+    if levels.grey_share(energy, source) < LEAST_GREY_SHARE:
         raise FileError(f"{source}: one silhouette shows no gait; give the folder with all the walk's masks")
     return energy
 
@@ -159,6 +210,7 @@ def _is_plain(image: np.ndarray) -> bool:
 
 
 def _is_crop(mask: np.ndarray) -> bool:
+    """Whether the person fills most of the image's height, as in a crop and not a whole frame."""
     return bool(mask.any(axis=1).mean() > 0.8)
 
 
@@ -192,7 +244,13 @@ def _frame_numbers(frames: np.ndarray | None, count: int, source: str) -> np.nda
 
 
 def _load_arrays(source: str) -> tuple[np.ndarray | list[np.ndarray], np.ndarray | None]:
-    """An array file's images, and their frame numbers if it has them."""
+    """The images of a file that holds them all, and their frame numbers if it has them."""
+    if suffix(source) in IMAGE_SUFFIXES:
+        return read_pages(source), None
+    if suffix(source) == ".mat":
+        from gaitcore.io.matlab import load_mat
+
+        return load_mat(source), None
     if suffix(source) not in (".npy", ".npz"):
         from gaitcore.io.pickles import load_pickle
 

@@ -17,7 +17,32 @@ SECONDS = re.compile(r"(?<!\d)(\d+)\.(0|\d*[1-9])$")
 
 
 def number_frames(names: list[str], folder: object) -> tuple[list[str], np.ndarray]:
-    """The `names` that form the folder's series, in order, and the frame number of each."""
+    """Put a folder's images in order, and number them.
+
+    Parameters
+    ----------
+    names
+        The images' file names.
+    folder
+        What errors call the folder.
+
+    Returns
+    -------
+    names : list of str
+        Those that form the folder's series, in order.
+    frames : numpy.ndarray
+        The frame number of each, with gaps kept.
+
+    Raises
+    ------
+    GaitError
+        If the names have no numbers, repeat a number, or form two series.
+
+    Examples
+    --------
+    >>> number_frames(["f10.png", "preview.png", "f7.png", "f8.png"], "walk")
+    (['f7.png', 'f8.png', 'f10.png'], array([ 7,  8, 10]))
+    """
     check_frames(len(names), folder)
     rows = sorted(_main_series(names, folder))
     for (numbers, name), (again, other) in pairwise(rows):
@@ -45,7 +70,8 @@ def _main_series(names: list[str], folder: object) -> list[tuple[tuple[int, ...]
     series = defaultdict(list)
     for name in names:
         parts = NUMBER.split(name.rpartition(".")[0].casefold())
-        series[tuple(parts[::2])].append((tuple(map(int, parts[1::2])), name))
+        # Spaces may pad the numbers, as in "  9.png" and " 10.png".
+        series[tuple(map(str.strip, parts[::2]))].append((tuple(map(int, parts[1::2])), name))
     first, *others = sorted(series.values(), key=lambda rows: (len(rows), len(rows[0][0])), reverse=True)
     if others and len(others[0]) > max(1, STRAY_SHARE * len(first)):
         raise FileError(
@@ -67,6 +93,7 @@ def _as_seconds(rows: list[tuple[tuple[int, ...], str]]) -> list[tuple[tuple[int
 
 
 def _frames(numbers: tuple[int, ...], names: list[str], folder: object) -> np.ndarray:
+    """Frame numbers from rising `numbers`, which may be timestamps."""
     steps = [b - a for a, b in pairwise(numbers)]
     usual = sorted(steps)[(len(steps) - 1) // 2] if steps else 1
     tick = usual if usual > LARGEST_FRAME_STEP else 1
