@@ -30,3 +30,21 @@ def network_camera(clips, fps):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"http://user:secret@127.0.0.1:{server.server_port}/live"
         server.shutdown()
+
+
+@contextmanager
+def web_server(files, share=1.0, stall_s=0):
+    """Yield its URL. It states each file's whole length, sends `share` of it, and waits before it closes."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = files[self.path[1:]]
+            with suppress(ConnectionError):
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n" % len(content))
+                self.wfile.write(content[: int(share * len(content))])
+                time.sleep(stall_s)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://user:secret@127.0.0.1:{server.server_port}/"
+        server.shutdown()

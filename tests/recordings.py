@@ -36,10 +36,13 @@ def record(
     **muxer,
 ):
     """Write `picture(tick)` at `(tick + shift) / rate` seconds, for each of `ticks`."""
+    size = images[0].shape[1::-1] if images else SIZE
     with av.open(path, "w", container_options=muxer) as output:
         stream = output.add_stream(codec, rate, {"g": "10", **(options or {})})
         context = stream.codec_context
-        (context.width, context.height), context.pix_fmt, context.thread_count = SIZE, pix_fmt, 1
+        (context.width, context.height), context.pix_fmt, context.thread_count = size, pix_fmt, 1
+        if pix_fmt == "gray":
+            context.color_range = av.video.reformatter.ColorRange.JPEG
         sound = output.add_stream("aac", 8000, layout="mono") if sound_s else None
         for tick, image in zip(ticks, images or map(picture, ticks), strict=True):
             frame = av.VideoFrame.from_ndarray(image, "bgr24")

@@ -36,3 +36,8 @@ def test_files_as_people_save_them(tmp_path, text):
 def test_a_bad_line_is_named(tmp_path, line):
     with pytest.raises(GaitError, match=r"det\.txt: line 2"):
         read(tmp_path, f"1,1,1,1,5,5\n{line}\n")
+
+
+def test_a_tracker_that_counts_classes_from_zero_gives_its_people(tmp_path):
+    (tmp_path / "a.txt").write_text("1 1 11 21 5 9 0 0 -1\n1 2 31 21 5 9 0 1 -1\n2 1 12 21 5 9 0.8 0 -1\n")
+    assert read_boxes(tmp_path / "a.txt") == {0: [[10, 20, 5, 9]], 1: [[11, 20, 5, 9]]}

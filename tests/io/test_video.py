@@ -84,6 +84,12 @@ def test_a_clock_that_is_reset_or_set_forward_costs_little_time(tmp_path, shift)
     assert "clock jumps" in video.notes[0]
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = record(tmp_path / "a.avi", range(5), 25)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert shown(Video(path)) == in_order(range(5))
+
+
 def test_missing_footage_is_noted(tmp_path):
     video = Video(record(tmp_path / "a.mkv", [*range(30), *range(80, 110)], 25))
     assert video.notes == ["the video has no frames for 2.0 s in all, first after 1.2 s"]
@@ -215,6 +221,16 @@ def test_lazy_frames_stay_valid_and_show_the_decoders_own_luma(tmp_path):
     luma, grey = frames[7].luma, cv2.cvtColor(FRAMES[7], cv2.COLOR_BGR2GRAY)
     assert np.shares_memory(luma, frames[7].luma) and not luma.flags.writeable
     assert np.abs(luma - (16 + grey * (219 / 255))).mean() < 3
+
+
+@pytest.mark.parametrize("width", [48, 50, 64])
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuvj420p", "yuv444p", "yuv420p10le", "gray"])
+def test_every_pixel_format_and_width_gives_the_same_colours(tmp_path, pix_fmt, width):
+    colour = (230, 230, 230) if pix_fmt == "gray" else (230, 40, 120)
+    images = [np.full((48, width, 3), colour, np.uint8)]
+    (frame,) = Video(record(tmp_path / "a.mkv", [0], 25, images=images, pix_fmt=pix_fmt)).frames()
+    assert np.abs(frame.bgr() - np.array(colour)).max() < 5 and frame.bgr().flags.c_contiguous
+    assert frame.luma.shape == (48, width) and np.ptp(frame.luma) < 3
 
 
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):

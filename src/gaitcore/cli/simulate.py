@@ -17,6 +17,7 @@ from gaitcore.base.progress import tracked
 from gaitcore.base.workers import spread
 from gaitcore.cli.output import emit, json_option
 from gaitcore.io.calibration import Calibration
+from gaitcore.io.encoding import write_video
 
 FPS = 25
 EMPTY_FRAMES = 25  # a video opens on the empty room, as a fixed camera's recording does
@@ -62,14 +63,7 @@ def _write_masks(folder: Path, masks: Iterable[np.ndarray]) -> None:
 
 
 def _write_video(stem: Path, frames: Iterable[np.ndarray]) -> None:
-    path, writer = f"{stem.resolve()}.avi", cv2.VideoWriter()
-    for frame in frames:
-        if not (
-            writer.isOpened() or writer.open(path, cv2.VideoWriter.fourcc(*"MJPG"), FPS, frame.shape[1::-1])
-        ):
-            raise GaitError(f"{path}: OpenCV cannot write a video here; choose another folder")
-        writer.write(frame)
-    writer.release()
+    write_video(f"{stem}.avi", frames, FPS)
 
 
 def _views(_: click.Context, __: click.Parameter, text: str) -> list[int]:

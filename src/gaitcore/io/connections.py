@@ -1,5 +1,6 @@
 """One connection to a stream or a webcam: its rate, and its pictures with their times."""
 
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
@@ -27,21 +28,22 @@ TIMING_S, TIMING_FRAMES, TIMING_BYTES = 1.5, 10_000, 128 << 20
 # A camera that is slower than this is idling, and its header tells its full rate better.
 IDLE_FPS = 5
 
-# Seconds (None if unknown), the picture, and how to deliver it.
+# Seconds (None if unknown), a packet or a picture, and its size in bytes.
+Arrival = tuple[float | None, Any, int]
+# Seconds, the picture, and how to deliver it.
 Timed = tuple[float | None, "av.VideoFrame | np.ndarray", Geometry]
 
 
 class Connection(ABC):
-    """Call `measure`, then read `pictures`, then `notes`."""
+    """Call `measure`, then read `pictures` until they end or `done` is set, then `check_length`."""
 
     fps: float | None = None
     recording = False
     by_arrival = True  # whether frames are timed by this machine's clock, for want of timestamps
 
-    def __init__(self, arrivals: Iterator[tuple[float | None, Any, int]], given_fps: float | None) -> None:
-        """`arrivals` are the seconds, the packet or picture, and its bytes."""
+    def __init__(self, arrivals: Iterator[Arrival], given_fps: float | None) -> None:
         self._arrivals, self._given_fps = arrivals, given_fps
-        self._early: deque[tuple[float | None, Any, int]] = deque()
+        self._early: deque[Arrival] = deque()
 
     def measure(self) -> np.ndarray:
         """Hold back the first frames to find `fps`, and return the seconds between them."""
@@ -70,20 +72,25 @@ class Connection(ABC):
             return None
         return timestamps.plausible(1 / steps.mean())
 
-    def _all(self) -> Iterator[tuple[float | None, Any, int]]:
-        while self._early:
-            yield self._early.popleft()
-        yield from self._arrivals
+    def _all(self, done: threading.Event) -> Iterator[Arrival]:
+        while not done.is_set() and (
+            one := self._early.popleft() if self._early else next(self._arrivals, None)
+        ):
+            yield one
 
     @abstractmethod
-    def pictures(self) -> Iterator[Timed]: ...
+    def pictures(self, done: threading.Event) -> Iterator[Timed]: ...
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def notes(self) -> list[str]:
-        """After the last picture: sentences on what was lost. Raises FileError if that is much."""
-        return []
+    def damage(self) -> str | None:
+        """A sentence on the packets that were damaged since the last call, if any were."""
+        return None
+
+    def check_length(self) -> str | None:
+        """A sentence if a little of a recording is missing. Raises FileError if much is."""
+        return None
 
 
 class Stream(Connection):
@@ -103,7 +110,7 @@ class Stream(Connection):
         super().__init__(self._packets(), fps)
 
     def _packets(self) -> Iterator[tuple[float | None, "av.Packet", int]]:
-        for packet in self._source.packets(retries=0):
+        for packet in self._source.packets(0, TIMEOUT_S):
             if self.by_arrival:
                 packet.pts = packet.dts = round(time.monotonic() / self._source.tick_s)
             yield self._seconds(packet), packet, packet.size
@@ -114,22 +121,28 @@ class Stream(Connection):
         stamp = item.dts if self._decode_order else item.pts
         return stamp * self._source.tick_s if stamp is not None and self._source.timed else None
 
-    def pictures(self) -> Iterator[Timed]:
+    def pictures(self, done: threading.Event) -> Iterator[Timed]:
         size, geometry = None, None
-        for picture in self._source.decode((packet for _, packet, _ in self._all()), thread_count()):
+        for picture in self._source.decode((packet for _, packet, _ in self._all(done)), thread_count()):
             if size != (size := (picture.width, picture.height)) or not geometry:
                 geometry = Geometry.of(picture, self._pixel_aspect, self._aspect)
                 check_image_size(*geometry.size, self._source.name)
             self._count += 1
             yield self._seconds(picture), picture, geometry
 
-    def notes(self) -> list[str]:
-        from gaitcore.io.decoding import damage_note, undecodable
+    def damage(self) -> str | None:
+        from gaitcore.io.decoding import damage_note
 
-        cut = self._source.check_length(downloaded=True) if self.recording else None
-        if self.recording and not self._count:
+        damaged, self._source.damaged = self._source.damaged, 0
+        return damage_note(0, damaged)
+
+    def check_length(self) -> str | None:
+        from gaitcore.io.decoding import undecodable
+
+        note = self._source.check_length(downloaded=True)
+        if not self._count:
             raise undecodable(self._source.name)
-        return [note for note in (cut, damage_note(0, self._source.damaged)) if note]
+        return note
 
     def close(self) -> None:
         self._open.close()
@@ -153,8 +166,8 @@ class Webcam(Connection):
         while (image := self._capture.read()[1]) is not None:
             yield time.monotonic(), image, image.nbytes
 
-    def pictures(self) -> Iterator[Timed]:
-        for seconds, image, _ in self._all():
+    def pictures(self, done: threading.Event) -> Iterator[Timed]:
+        for seconds, image, _ in self._all(done):
             yield seconds, image, Geometry.of(image, aspect=self._aspect)
 
     def close(self) -> None:

@@ -3,10 +3,13 @@
 Importing this module loads FFmpeg, so others import it only when they meet a video.
 """
 
+import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -32,6 +35,8 @@ LENGTH_SLACK_S = 0.25
 RETRIES = 20
 # FFmpeg advises against more decoding threads than this.
 MOST_THREADS = 16
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def undecodable(name: object) -> FileError:
@@ -57,7 +62,9 @@ class Source:
         self.pixel_aspect = float(self.stream.sample_aspect_ratio or 1)
         bare = container.format.flags & av.format.Flags.no_timestamps.value
         self.timed = not (bare or self.format.endswith(("_pipe", "mpjpeg")))
-        self.stated_fps = plausible(self.stream.guessed_rate if self.timed else self.codec.framerate)
+        self.stated_fps = plausible(
+            float((self.stream.guessed_rate if self.timed else self.codec.framerate) or 0)
+        )
         self.damaged = 0  # packets and frames that FFmpeg found fault with
         self.failed = False  # whether reading ended in an error
         self._count, self._position = 0, 0
@@ -70,9 +77,9 @@ class Source:
             return False
         return (self.container.size or 0) > 0 or (self.container.duration or 0) > 0
 
-    def packets(self, retries: int = RETRIES) -> Iterator[av.Packet]:
-        """The video's packets, as they are stored."""
-        failures, video = 0, self.stream.index
+    def packets(self, retries: int = RETRIES, timeout_s: float = math.inf) -> Iterator[av.Packet]:
+        """The video's packets, as they are stored. They end if only sound has come for `timeout_s`."""
+        failures, video, deadline = 0, self.stream.index, time.monotonic() + timeout_s
         while failures <= retries:
             try:
                 for packet in self.container.demux():
@@ -84,6 +91,9 @@ class Source:
                     if index == video:
                         self._count, self._position = self._count + 1, packet.pos or self._position
                         yield packet
+                        deadline = time.monotonic() + timeout_s
+                    elif time.monotonic() > deadline:
+                        raise TimeoutError
                 return
             except (av.FFmpegError, OSError):
                 failures += 1
@@ -155,7 +165,7 @@ def open_file(path: Path) -> Iterator[Source]:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     with os.fdopen(descriptor, "rb", buffering=0) as file:
         try:
-            container = av.open(file, "r", container_options={"protocol_whitelist": "none"})
+            container = av.open(file, "r", container_options={"protocol_whitelist": "none"}, **ANY_TAGS)
         except (av.FFmpegError, OSError):
             raise undecodable(path) from None
         with container:
@@ -171,7 +181,7 @@ def open_url(url: str, name: str, timeout_s: float) -> Iterator[Source]:
     # Probing must end well within the timeout, which covers all of opening.
     options |= {"analyzeduration": str(int(timeout_s / 5 * av.time_base))}
     try:
-        container, cause = av.open(url, "r", container_options=options, timeout=timeout_s), ""
+        container, cause = av.open(url, "r", container_options=options, timeout=timeout_s, **ANY_TAGS), ""
     except (av.FFmpegError, OSError, UnicodeError) as error:
         container = None
         cause = "no answer" if isinstance(error, av.ExitError) else getattr(error, "strerror", "bad address")

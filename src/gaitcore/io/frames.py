@@ -19,6 +19,8 @@ LUMA_FORMATS = frozenset(
 )
 # Beyond this, a pixel's stated shape is a placeholder, and a picture's is a slip of the hand.
 LARGEST_STRETCH = 4
+# FFmpeg converts colours in blocks of this many pixels.
+KERNEL_PIXELS = 16
 
 # A converter keeps its tables between frames, and cannot be shared by threads.
 _converters = threading.local()
@@ -100,7 +102,8 @@ class Frame:
             return cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2GRAY)
         if (plane := picture.planes[0]).line_size < 0:
             return cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2GRAY)
-        view = np.ndarray((picture.height, picture.width), np.uint8, plane, strides=(plane.line_size, 1))
+        shape = picture.height, picture.width
+        view = np.ndarray(shape, np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
         view.flags.writeable = False  # the decoder predicts later frames from it
         return self._geometry.apply(view)
 
@@ -113,13 +116,18 @@ class Frame:
 
 
 def _to_bgr(picture: "av.VideoFrame") -> np.ndarray:
-    if not hasattr(_converters, "bgr"):
-        from av.video.reformatter import VideoReformatter
+    import av
 
-        _converters.bgr = VideoReformatter()
-    converted = _converters.bgr.reformat(picture, format="bgr24", threads=1)
-    # A frame that was BGR already is still the decoder's.
-    image = np.array(converted.to_ndarray(), order="C", copy=converted is picture or None)
+    if not hasattr(_converters, "bgr"):
+        _converters.bgr = av.video.reformatter.VideoReformatter()
+    converter = _converters.bgr
+    # FFmpeg's own buffers come fresh from the system for each frame, which doubles the time; NumPy's
+    # are reused. But FFmpeg's kernels write whole blocks, so other widths need its padded rows.
+    if picture.width % KERNEL_PIXELS == 0 and hasattr(converter, "reformat_to"):  # since PyAV 19
+        image = np.empty((picture.height + 1, picture.width, 3), np.uint8)[:-1]
+        converter.reformat_to(picture, av.VideoFrame.from_numpy_buffer(image, "bgr24"), threads=1)
+    else:
+        image = converter.reformat(picture, format="bgr24", threads=1).to_ndarray().copy()
     return _deinterlaced(image) if picture.interlaced_frame and len(image) > 2 else image
 
 

@@ -24,8 +24,8 @@ QUEUE = 8
 RETRY_S = (0.25, 0.5, 1, 2, 5)
 # The rate is measured again over this many frames, and is changed if it has risen by this factor.
 RATE_FRAMES, RATE_RISE = 4 * timestamps.WINDOW, 1.2
-# Dropped frames are summed up and reported at most this often.
-LAG_REPORT_S = 60
+# Dropped frames and damaged packets are summed up and reported at most this often.
+REPORT_S = 60
 
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())
@@ -76,14 +76,14 @@ class Live:
         self.name, self._stop, self._report = redacted(source), stop or threading.Event(), report
         kind = Stream if is_url(source) else Webcam
         self._connect: Callable[[], Connection] = lambda: kind(source, square, aspect, fps)
-        self._connection = self._connect()
+        self._connection: Connection = self._connect()
         self.fps = self._rate = self._connection.fps or DEFAULT_FPS
         self._done = threading.Event()
-        # Each frame has its rate, and says whether a break came before it, in case that None was dropped.
+        # Each frame comes with its rate and the count of breaks so far, so that dropping one loses no break.
         self._queue: queue.Queue[tuple[Frame | None, float, int]] = queue.Queue(QUEUE)
         self._failure: Exception | None = None
         self._number, self._breaks = -1, 0
-        self._dropped, self._counted_from = 0, time.monotonic()
+        self._dropped, self._reported_at = 0, time.monotonic()
 
     def __iter__(self) -> Iterator[Frame | None]:
         reader = threading.Thread(target=self._run, daemon=True)
@@ -121,12 +121,14 @@ class Live:
                         self._tell("connected again", logging.INFO)
                         lost_at, failures = None, 0
                     self._offer(frame)
-                    if self._done.is_set():
-                        return
-                for note in self._connection.notes():
-                    self._tell(note)
-            if self._connection.recording:
-                return
+                    if time.monotonic() > self._reported_at + REPORT_S:
+                        self._report_losses()
+                if self._done.is_set():
+                    return
+                self._report_losses()
+                if self._connection.recording:
+                    self._tell(self._connection.check_length())
+                    return
             if lost_at is None:
                 lost_at = time.monotonic()
                 self._tell("the connection was lost; trying again")
@@ -148,7 +150,7 @@ class Live:
         if lost_at is not None and self._number >= 0:
             self._number += round((time.monotonic() - lost_at) * self._rate)
         steps: deque[float] = deque()
-        for seconds, picture, geometry in connection.pictures():
+        for seconds, picture, geometry in connection.pictures(self._done):
             step = 1 / self._rate if seconds is None or last is None else seconds - last
             last = seconds
             self._number += numbers.advance(step)
@@ -176,14 +178,15 @@ class Live:
             if not self._connection.recording:
                 with suppress(queue.Empty):
                     self._queue.get_nowait()
-                    self._count_drop()
+                    self._dropped += 1
 
-    def _count_drop(self) -> None:
-        self._dropped += 1
-        if time.monotonic() > self._counted_from + LAG_REPORT_S:
+    def _report_losses(self) -> None:
+        self._tell(self._connection.damage())
+        if self._dropped:
             self._tell(f"frames come faster than they are worked through, so {self._dropped} were dropped")
-            self._dropped, self._counted_from = 0, time.monotonic()
+        self._dropped, self._reported_at = 0, time.monotonic()
 
-    def _tell(self, news: str, level: int = logging.WARNING) -> None:
-        log.log(level, "%s: %s", self.name, news)
-        self._report(f"{self.name}: {news}")
+    def _tell(self, news: str | None, level: int = logging.WARNING) -> None:
+        if news:
+            log.log(level, "%s: %s", self.name, news)
+            self._report(f"{self.name}: {news}")

@@ -13,29 +13,63 @@ from gaitcore.io.files import FileError, StrPath, file_size, reading
 
 # In ground truth of nine columns, the eighth is a class, and these are people: walking, and standing.
 PEOPLE = (1, 7)
+CONFIDENCE, CLASS = 6, 7
 
 
 def read_boxes(path: StrPath) -> dict[int, list[list[float]]]:
-    """For each frame, rows of left, top, width and height. Rows that are marked as ignored are left out."""
+    """Read people's boxes.
+
+    In a file of nine columns, other classes and ground truth that is marked as ignored are left out.
+
+    Parameters
+    ----------
+    path : path
+        A file such as det.txt or gt.txt, with commas, semicolons, tabs or spaces between its fields.
+
+    Returns
+    -------
+    dict
+        For each frame that has any, rows of left, top, width and height.
+
+    Raises
+    ------
+    FileError
+        If a line is not a box, or no box is a person's.
+    """
     file_size(path)
-    boxes: dict[int, list[list[float]]] = {}
+    rows: list[list[float]] = []
     with reading(path), Path(path).open(encoding="utf-8-sig", errors="replace") as lines:
         for index, line in enumerate(lines, 1):
             text = line.replace('"', "").strip(",; \t\r\n")
-            if not text or text[0] == "#" or (not boxes and text[0].isalpha()):
+            if not text or text[0] == "#" or (not rows and text[0].isalpha()):
                 continue
             try:
-                frame, _, left, top, width, height, *rest = _numbers(text)
+                rows.append(_numbers(text))
             except ValueError:
                 raise FileError(
                     f"{path}: line {index} is {line.strip()[:60]!r}; a MOTChallenge line has a frame from 1, "
                     "an id, left, top, width and height, with commas between them and points for decimals"
                 ) from None
-            if not (len(rest) == 3 and (rest[0] == 0 or rest[1] not in (-1, *PEOPLE))):
-                boxes.setdefault(int(frame) - 1, []).append([left - 1, top - 1, width, height])
-    if not boxes:
+    if not rows:
         raise FileError(f"{path}: no boxes in it; give a MOTChallenge file such as det.txt, in UTF-8")
+    from_zero = any(len(row) == 9 and row[CLASS] == 0 for row in rows)
+    boxes: dict[int, list[list[float]]] = {}
+    for row in rows:
+        if len(row) != 9 or _is_person(row, from_zero):
+            frame, _, left, top, width, height = row[:6]
+            boxes.setdefault(int(frame) - 1, []).append([left - 1, top - 1, width, height])
+    if not boxes:
+        raise FileError(
+            f"{path}: its {len(rows)} boxes are marked as ignored, or as other things than people; "
+            "give people the class 0 or 1 in the eighth column, and a confidence above 0 in the seventh"
+        )
     return boxes
+
+
+def _is_person(row: list[float], from_zero: bool) -> bool:
+    if from_zero:  # trackers that count COCO's classes from 0 may also round the confidence down to 0
+        return row[CLASS] in (-1, 0)
+    return row[CLASS] in (-1, *PEOPLE) and row[CONFIDENCE] != 0
 
 
 def _numbers(text: str) -> list[float]:

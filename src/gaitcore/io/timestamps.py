@@ -31,7 +31,10 @@ def display_order(seconds: np.ndarray, reordered: bool) -> np.ndarray:
     if not reordered:
         return index
     before = np.concatenate([np.full(REORDER_DEPTH, -np.inf), seconds[:-1]])
-    stretch = np.cumsum(seconds < sliding_window_view(before, REORDER_DEPTH).min(axis=1))
+    falls = np.flatnonzero(seconds < sliding_window_view(before, REORDER_DEPTH).min(axis=1))
+    # The first frames after a reset may fall further, as they are out of order too.
+    resets = falls[np.diff(falls, prepend=-REORDER_DEPTH) >= REORDER_DEPTH]
+    stretch = np.searchsorted(resets, index, "right")
     rank = np.argsort(np.lexsort((seconds, stretch)))
     # A wild timestamp leaves its packet where it is stored.
     return np.argsort(np.where(rank - index > 2 * REORDER_DEPTH, index, rank), kind="stable")
@@ -64,7 +67,11 @@ def full_rate(steps: np.ndarray, stated: float | None = None) -> float | None:
     means = sliding_window_view(steps, window).mean(axis=1)
     if not (sustained := _shortest_common(means, window // 2, 1.06)):
         return None
-    seconds, frames = _exact_steps(steps, sustained) or _jittered_steps(steps, means, sustained)
+    if exact := _exact_steps(steps, sustained):
+        seconds, frames = exact
+    else:
+        seconds, frames = _fitted_steps(steps, sustained)
+        seconds, frames = _fitted_steps(steps, seconds / frames)  # a better guess finds more of the gaps
     if stated and abs(seconds * stated - frames) < min(0.25, 0.01 * frames):
         return plausible(stated)
     return plausible(round(frames / seconds, 6))
@@ -92,11 +99,20 @@ def _exact_steps(steps: np.ndarray, sustained: float) -> tuple[float, int] | Non
     return float(multiples[exact].sum() * unit), int(multiples[exact].round().sum())
 
 
-def _jittered_steps(steps: np.ndarray, means: np.ndarray, sustained: float) -> tuple[float, int]:
-    """Seconds and frames of the windows that run at the `sustained` step, and so lack no frame."""
-    window = len(steps) - len(means) + 1
-    steady = np.convolve(np.abs(means / sustained - 1) < 0.5 / window, np.ones(window)) > 0
-    return float(steps[steady].sum()), int(steady.sum())
+def _fitted_steps(steps: np.ndarray, rough: float) -> tuple[float, int]:
+    """Seconds and frames at full rate, by least squares over the runs that keep to a `rough` step."""
+    seconds, half = np.append(0, np.cumsum(steps)), WINDOW // 2
+    index = np.arange(len(seconds))
+    delay = sliding_window_view(np.pad(seconds / rough - index, half - 1, "edge"), half)
+    # Jitter leaves the delay's bounds where they are. A missing frame moves both by 1.
+    bounds = np.array([delay.min(axis=1), delay.max(axis=1)])
+    moved = (np.abs(bounds[:, half:] - bounds[:, :-half]) > 0.6).any(axis=0)
+    if moved.all():
+        return rough, 1
+    run = np.append(0, np.cumsum(moved))
+    centred = index - (np.bincount(run, index) / np.bincount(run))[run]
+    frames = int(np.count_nonzero(~moved))
+    return float(centred @ seconds / (centred @ centred)) * frames, frames
 
 
 def in_frames(steps: np.ndarray, fps: float) -> np.ndarray:

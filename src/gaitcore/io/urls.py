@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable
+from pathlib import PurePath
 
 from gaitcore.base.errors import GaitError
 
@@ -14,6 +16,7 @@ SECRET_FIELD = re.compile(
     r"|/(?:pass(?:word|wd)?|pwd|secret|token|auth|key)/",
     re.IGNORECASE,
 )
+NOT_A_PORT = re.compile(r"[^:/\[]*:(?!\d*(?:/|$))")
 
 
 def is_url(source: object) -> bool:
@@ -47,10 +50,23 @@ def redacted(source: object) -> str:
     start, stop, ending = rest.rfind("@") + 1, len(rest), ""
     if query := re.search(r"[?#]| \w+=", rest):
         stop = query.start()
-    host_end = len(re.split(r"[/\\]", rest, maxsplit=1)[0])
+    host_end = len(re.split(r"[/\\&;]", rest, maxsplit=1)[0])
     if field := SECRET_FIELD.search(rest, host_end, stop):
         stop, ending = field.end(), HIDDEN
+    elif not start and (port := NOT_A_PORT.match(rest, 0, stop)):  # a shell has cut the URL off before its @
+        stop, ending = port.end(), HIDDEN
     return head + (rest[start:stop] + ending if start <= stop else HIDDEN)
+
+
+def without_passwords(text: str, arguments: Iterable[str]) -> str:
+    """`text` with each URL among a command's `arguments` `redacted`, also if it was quoted or made a path."""
+    for argument in sorted(arguments, key=len, reverse=True):
+        if scheme := SCHEME.search(argument):
+            url = argument[scheme.start() :]
+            for form in (url, str(PurePath(url))):
+                for spelling in (repr(form)[1:-1], form):
+                    text = text.replace(spelling, redacted(url))
+    return text
 
 
 def refuse_url(source: object) -> None:

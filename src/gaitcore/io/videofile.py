@@ -1,8 +1,8 @@
 """The pictures of a video file, numbered by a first pass over its packets' timestamps."""
 
 from array import array
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -34,8 +34,6 @@ class VideoFile:
         self._numbers = np.zeros(self._packet_count, int)  # of each packet's frame
         self._numbers[order] = numbers
         self.frame_count = len(numbers)
-        with closing(self.pictures(1)) as pictures:
-            _, self.first = next(pictures)
         # Camcorders store each field in a packet of its own.
         if self.first.interlaced_frame and abs(self.fps - 2 * codec_fps) < 0.1:
             self.fps, self._numbers = self.fps / 2, self._numbers // 2
@@ -44,14 +42,22 @@ class VideoFile:
     def _scan(self, source: Source) -> tuple[np.ndarray, np.ndarray]:
         """Seconds between the frames that are shown (NaN if unknown), and the indices of their packets."""
         rows = array("d")
-        for packet in islice(source.packets(), MAX_FRAMES + 1):
-            pts, dts = packet.pts, packet.dts
-            rows.extend((np.nan if pts is None else pts, np.nan if dts is None else dts, packet.is_discard))
+
+        def listed() -> Iterator[av.Packet]:
+            for packet in islice(source.packets(), MAX_FRAMES + 1):
+                pts, dts = (np.nan if stamp is None else stamp for stamp in (packet.pts, packet.dts))
+                rows.extend((pts, dts, packet.is_discard))
+                yield packet
+
+        # The first picture shows the size and orientation. The other packets are only listed.
+        if (first := next(source.decode(packets := listed(), 1), None)) is None:
+            raise undecodable(self._path)
+        self.first = first
+        deque(packets, 0)
         shown_at, decoded_at, hidden = np.array(rows).reshape(-1, 3).T
         self._packet_count = len(hidden)
         check_frames(self._packet_count, self._path)
-        if not len(shown := np.flatnonzero(hidden == 0)):
-            raise undecodable(self._path)
+        shown = np.flatnonzero(hidden == 0)
         self._decode_order = (
             not source.timed or source.format in DECODE_ORDER_FORMATS or np.isnan(shown_at).any()
         )
