@@ -27,7 +27,9 @@ def indexed(gallery, block=700):
 def assert_exact(gallery, probes, k):
     every = distances(gallery, probes)
     order = np.argsort(every, axis=1, kind="stable")[:, :k]
-    for found, rows in top_k(gallery, probes, k), indexed(gallery).search(probes, k):
+    index = indexed(gallery)
+    index.search(gallery[:8], 1)  # so that it makes its codes
+    for found, rows in top_k(gallery, probes, k), index.search(probes, k):
         np.testing.assert_array_equal(rows, order)
         np.testing.assert_array_equal(found, np.take_along_axis(every, order, axis=1))
 
@@ -128,3 +130,17 @@ def test_searching_while_another_thread_adds():
 def test_bad_arrays_are_refused(call, message):
     with pytest.raises(ArrayError, match=message):
         call()
+
+
+def test_codes_are_made_once_they_pay_and_erased_rows_come_last(instruction_set):
+    gallery, erased = normal(5000, 20), [0, 64, 1500, 4999]
+    index = indexed(gallery)
+    index.search(gallery[0], 1)
+    assert not index._coded
+    index.search(gallery[:8], 1)
+    assert index._coded
+    index.erase(erased)
+    kept = np.delete(np.arange(5000), erased)
+    expected = kept[top_k(gallery[kept], gallery[erased], 5)[1]]
+    np.testing.assert_array_equal(index.search(gallery[erased], 5)[1], expected)
+    assert not np.isin(index.rows(erased), gallery).any()

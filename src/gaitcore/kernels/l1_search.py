@@ -4,6 +4,7 @@ Probes are (probes, dims), or one (dims,) probe, whose results then lack the fir
 """
 
 import math
+import threading
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,6 +15,10 @@ from gaitcore.kernels.arrays import contiguous
 
 CHUNK_ROWS = native.CHUNK_ROWS
 CACHE_LINE = 64
+# Coding a row costs about as much as searching its codes saves on this many probes.
+PROBES_THAT_PAY = 4
+# Every feature of an erased row. It is far from any probe, and its sums do not overflow.
+ERASED = 1e30
 # Features, and the 8-bit records of their whole chunks.
 Slab = tuple[np.ndarray, np.ndarray]
 
@@ -38,6 +43,7 @@ class L1Index:
     """A growing gallery that gives the results of `top_k` while reading a quarter of the memory.
 
     It keeps 8-bit codes beside the features, and measures only the rows that the codes cannot rule out.
+    The codes are made once it has been searched often enough to repay them.
     Rows never move once added, so other threads may search while one adds.
     """
 
@@ -45,7 +51,8 @@ class L1Index:
         if dims < 1:
             raise ArrayError(f"an index has {dims} dimensions; it needs at least one")
         self.dims = dims
-        self._count = 0
+        self._count = self._coded = self._probes = 0  # rows, the first rows that have codes, probes so far
+        self._coding = threading.Lock()
         self._slabs: list[Slab] = []
         self._starts = [0]  # each slab's first row, then the capacity
         self.reserve(1)
@@ -68,24 +75,16 @@ class L1Index:
         if new.shape[1:] != (self.dims,):
             raise ArrayError(f"features has shape {new.shape}; it must be (n, {self.dims})")
         self.reserve(self._count + len(new))
-        for start, (stored, records) in zip(self._starts, self._slabs, strict=False):
+        for start, (stored, _) in zip(self._starts, self._slabs, strict=False):
             at = self._count - start
             if len(new) and at < len(stored):
                 part, new = new[: len(stored) - at], new[len(stored) - at :]
                 stored[at : at + len(part)] = part
-                first, last = at // CHUNK_ROWS, (at + len(part)) // CHUNK_ROWS
-                native.encode(stored[first * CHUNK_ROWS : last * CHUNK_ROWS], records[first:last])
                 self._count += len(part)
 
     def rows(self, indices: ArrayLike) -> np.ndarray:
         """A copy of the features at `indices`, which may have any shape."""
-        indices = contiguous(
-            indices if np.size(indices) else np.empty_like(indices, int), np.int64, "indices"
-        )
-        if indices.size and not 0 <= indices.min() <= indices.max() < self._count:
-            raise ArrayError(
-                f"indices run from {indices.min()} to {indices.max()}; there are {len(self)} rows"
-            )
+        indices = self._checked(indices)
         found = np.empty((*indices.shape, self.dims), np.float32)
         for start, (stored, _) in zip(self._starts, self._slabs, strict=False):
             inside = (start <= indices) & (indices < start + len(stored))
@@ -94,15 +93,40 @@ class L1Index:
             found[inside] = stored[indices[inside] - start]
         return found
 
+    def erase(self, indices: ArrayLike) -> None:
+        """Overwrite rows and their codes, so that they come last. No search may run meanwhile."""
+        indices = self._checked(indices)
+        for start, (stored, _) in zip(self._starts, self._slabs, strict=False):
+            stored[indices[(start <= indices) & (indices < start + len(stored))] - start] = ERASED
+        for first in np.unique(indices[indices < self._coded] // CHUNK_ROWS * CHUNK_ROWS).tolist():
+            self._encode(first, first + CHUNK_ROWS)
+
     def search(self, probes: ArrayLike, k: int) -> tuple[np.ndarray, np.ndarray]:
         """As `top_k`, over the rows added so far."""
-        count = self._count
-        filled = [
-            (stored[: count - start], records[: (count - start) // CHUNK_ROWS])
-            for start, (stored, records) in zip(self._starts, self._slabs, strict=False)
-            if start <= count
-        ]
+        with self._coding:
+            count = self._count
+            self._probes += np.size(probes) // self.dims
+            if self._probes > PROBES_THAT_PAY and count - self._coded >= CHUNK_ROWS:
+                self._encode(self._coded, count - count % CHUNK_ROWS)
+                self._coded = count - count % CHUNK_ROWS
+            filled = [
+                (stored[: count - start], records[: max(self._coded - start, 0) // CHUNK_ROWS])
+                for start, (stored, records) in zip(self._starts, self._slabs, strict=False)
+                if start <= count
+            ]
         return _search(filled, probes, k)
+
+    def _encode(self, first_row: int, stop_row: int) -> None:
+        for start, (stored, records) in zip(self._starts, self._slabs, strict=False):
+            first, stop = max(first_row - start, 0), min(stop_row - start, len(stored))
+            if first < stop:
+                native.encode(stored[first:stop], records[first // CHUNK_ROWS : stop // CHUNK_ROWS])
+
+    def _checked(self, indices: ArrayLike) -> np.ndarray:
+        rows = contiguous(indices if np.size(indices) else np.empty_like(indices, int), np.int64, "indices")
+        if rows.size and not 0 <= rows.min() <= rows.max() < self._count:
+            raise ArrayError(f"indices run from {rows.min()} to {rows.max()}; there are {len(self)} rows")
+        return rows
 
 
 def _search(slabs: list[Slab], probes: ArrayLike, k: int) -> tuple[np.ndarray, np.ndarray]:
