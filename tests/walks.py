@@ -33,7 +33,7 @@ def gallery_of(people, views=(90,), path=None, **options):
     """Person 1 is "p1"."""
     gallery = gaitcore.Gallery(path, **{"model": small_model(), **options})
     for person in people:
-        gallery.enroll(f"p{person}", [walk_of(person, view) for view in views])
+        gallery.enroll(f"p{person}", [walk_of(person, view) for view in views], force=True)
     return gallery
 
 

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from walks import masks_of, saved
 
+from gaitcore import Walk
 from gaitcore.cli import COMMANDS, main
 from gaitcore.io.video import Video, write_video
 
@@ -38,7 +39,7 @@ def test_identify_names_in_order_and_goes_on_after_a_broken_source():
         ("stranger.npy", None),
         ("ben1.npy", "ben"),
     ]
-    assert run("identify", "people.db", "stranger.npy").stdout == "stranger.npy: unknown\n"
+    assert run("identify", "people.db", "stranger.npy").stdout.startswith("stranger.npy: unknown  (nearest: ")
 
 
 def test_verify_answers_by_its_exit_code():
@@ -51,7 +52,7 @@ def test_enrolling_is_all_or_nothing_unless_told():
     assert "gone.npy" in run("enroll", "new.db", "ana", "ana2.npy", "gone.npy", code=1).stderr
     assert not Path("new.db").exists()
     assert records("enroll", "new.db", "ana", "ana2.npy", "gone.npy", "--skip-broken") == [
-        {"name": "ana", "walks": [1]}
+        {"name": "ana", "walks": [1], "left_out": []}
     ]
 
 
@@ -75,9 +76,45 @@ def test_only_enroll_creates_a_gallery():
     assert not Path("typo.db").exists()
 
 
-def test_a_name_cannot_steer_the_terminal():
-    run("enroll", "people.db", "\x1b[2Jeve", "stranger.npy")
-    assert "\\x1b[2Jeve" in run("list", "people.db").stdout
+def test_a_name_can_neither_steer_the_terminal_nor_forge_a_line():
+    name = "\x1b[2Jeve\nana\r\x9b\u2028\u202e"
+    for command in (
+        ("enroll", name, "stranger.npy"),
+        ("list", name),
+        ("list", name, "--walks"),
+        ("identify", "stranger.npy"),
+        ("verify", name, "stranger.npy"),
+        ("remove", name),
+    ):
+        shown = run(command[0], "people.db", *command[1:]).stdout
+        assert r"\x1b[2Jeve\nana" in shown
+        assert shown[:-1].isprintable()
+    assert run("remove", "people.db", name, code=1).stderr[:-1].isprintable()
+
+
+def test_someone_elses_walk_is_refused_unless_forced():
+    assert "plainly 'ana'" in run("enroll", "people.db", "cy", "ana1.npy", code=1).stderr
+    result = run("enroll", "people.db", "cy", "ana1.npy", "stranger.npy", "--skip-broken")
+    assert "plainly 'ana'" in result.stderr
+    assert "1 walk" in result.stdout
+    run("enroll", "people.db", "di", "ana1.npy", "--force")
+
+
+def test_a_poor_walk_is_refused_and_its_unknown_says_why(monkeypatch):
+    monkeypatch.setattr(Walk, "poor", True)
+    assert "is poor" in run("enroll", "new.db", "ana", "ana2.npy", code=1).stderr
+    assert not Path("new.db").exists()
+    assert "unknown  (the walk is poor" in run("identify", "people.db", "ana1.npy").stdout
+    (record,) = records("identify", "people.db", "ana1.npy")
+    assert (record["name"], record["poor"]) == (None, True)
+    assert "is poor" in run("verify", "people.db", "ana", "ana1.npy", code=3).stdout
+
+
+def test_restore_brings_a_backup_back():
+    run("backup", "people.db", "copy.db")
+    run("remove", "people.db", "ben")
+    assert records("restore", "people.db", "copy.db")[0]["people"] == 2
+    assert "gone.db" in run("restore", "people.db", "gone.db", code=1).stderr
 
 
 def test_inspect_shows_the_period_and_views():
@@ -97,6 +134,7 @@ def test_train_adapt_and_migrate():
 
 
 def test_people_who_walk_together_are_never_enrolled_as_one():
+    run("remove", "people.db", "ben")
     frames, _ = footage.scene((1, footage.ACROSS, 0), (2, footage.BACK, 0))
     write_video("two.avi", frames, 25)
     assert "tracks 1" in run("enroll", "people.db", "cy", "two.avi", code=1).stderr
@@ -109,10 +147,10 @@ def test_people_who_walk_together_are_never_enrolled_as_one():
 def test_a_passer_by_is_not_enrolled_with_someone_who_passes_twice():
     frames, _ = footage.scene((1, footage.ACROSS, 0), (1, footage.ACROSS, 170), (2, ((-3.6, 0), (1, 0)), 340))
     write_video("turns.avi", frames, 25)
-    result = run("enroll", "people.db", "cy", "turns.avi")
+    result = run("enroll", "new.db", "cy", "turns.avi")
     assert "2 walks" in result.stdout
     assert "--track 3" in result.stderr
-    assert "3 walks" in run("enroll", "people.db", "di", "turns.avi", "--one-person").stdout
+    assert "3 walks" in run("enroll", "other.db", "di", "turns.avi", "--one-person").stdout
 
 
 def test_the_demo_shows_both_engines():

@@ -63,7 +63,7 @@ def test_removal_leaves_no_byte_behind_while_others_have_it_open(tmp_path):
     gallery, watcher = gallery_of(range(2, 8), path=path), Gallery(path)
     gallery.enroll("Zebedee Quixote", [walk_of(1), walk_of(1, 54)])
     for number in range(120):  # enough to move rows between pages
-        gallery.enroll(f"Z{number:040}", walk_of(2))
+        gallery.enroll(f"Z{number:040}", walk_of(2), force=True)
     assert watcher.identify(walk_of(1)).name == "Zebedee Quixote"
     rows = query(path, "SELECT features, data FROM templates JOIN recordings USING (walk) WHERE person = 7")
     secrets = [
@@ -98,10 +98,11 @@ def test_200_kills_lose_no_finished_enrolment_and_leave_no_half(tmp_path):
         if not (child := os.fork()):
             try:
                 gallery = Gallery(path, small_model())
-                gallery._store.sql.execute("PRAGMA synchronous = OFF")  # quicker, and all one to a kill
+                with gallery._store.writer() as sql:
+                    sql.execute("PRAGMA synchronous = OFF")  # quicker, and all one to a kill
                 for number in count():
                     os.write(theirs, b".")
-                    gallery.enroll(f"{attempt}-{number}", walks)
+                    gallery.enroll(f"{attempt}-{number}", walks, force=True)
             finally:
                 os._exit(1)
         os.close(theirs)
@@ -126,7 +127,7 @@ def test_a_full_disk_is_an_error_and_loses_nothing(tmp_path):
         gallery = Gallery(path)
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, -1))
         with pytest.raises(GaitError, match="space"):
-            gallery.enroll("big", walks)
+            gallery.enroll("big", walks, force=True)
         assert gallery.names == ["p1"]
         resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
         gallery.enroll("later", walks[2])
@@ -141,7 +142,7 @@ def test_writers_and_readers_in_several_processes(tmp_path):
     def write(tag):
         gallery = Gallery(path, model)
         for number in range(12):
-            gallery.enroll(f"{tag}{number}", walks[number % 4])
+            gallery.enroll(f"{tag}{number}", walks[number % 4], force=True)
         gallery.remove(f"{tag}11")
 
     def read():

@@ -4,8 +4,7 @@ from walks import gallery_of, small_model, walk_of
 
 import gaitcore
 from gaitcore import GaitError, Gallery, Matching
-from gaitcore.gallery import gallery as gallery_module
-from gaitcore.gallery import search
+from gaitcore.gallery import search, searcher
 
 
 def test_known_people_are_named_and_strangers_are_not():
@@ -28,7 +27,7 @@ def test_a_gallery_of_one_does_not_name_everyone():
 def test_one_person_under_many_names_does_not_let_strangers_in():
     gallery = gallery_of(range(2, 8))
     for number in range(100):
-        gallery.enroll(f"copy {number}", walk_of(2))
+        gallery.enroll(f"copy {number}", walk_of(2), force=True)
     assert not any(
         match.name for match in gallery.identify_many([walk_of(person) for person in range(8, 16)])
     )
@@ -40,7 +39,7 @@ def test_people_behind_one_hedge_are_not_taken_for_each_other():
 
     for person in range(6):
         gallery = Gallery()
-        gallery.enroll("ana", hidden(person))
+        gallery.enroll("ana", hidden(person), force=True)
         assert not any(match.name for match in gallery.identify_many(map(hidden, range(6, 12))))
 
 
@@ -74,9 +73,9 @@ def test_people_enrolled_at_different_views_compete_fairly(matching):
 def test_a_large_gallery_shortlists_the_same_people(monkeypatch):
     probes = [walk_of(person, 90, 1) for person in range(12)]
     expected = gallery_of(range(12)).identify_many(probes, top=2)
-    for module in search, gallery_module:
+    for module in search, searcher:
         monkeypatch.setattr(module, "POOL", 4)
-    monkeypatch.setattr(gallery_module, "SHORTLIST", 3)
+    monkeypatch.setattr(searcher, "SHORTLIST", 3)
     gallery = gallery_of(range(10))
     assert gallery.identify(probes[9]).candidates[0].name == "p9"
     gallery.enroll("p10", walk_of(10))

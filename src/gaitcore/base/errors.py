@@ -18,6 +18,14 @@ class NoWalkError(GaitError):
     """The input was read, but shows no usable walk."""
 
 
+class RefusedWalkError(GaitError):
+    """A `walk` was not enrolled, because it is poor or is plainly someone else's."""
+
+    def __init__(self, message: str, walk: Any = None) -> None:
+        super().__init__(message)
+        self.walk = walk
+
+
 class VersionError(GaitError):
     """A file was written by a later release."""
 

@@ -10,8 +10,8 @@ from gaitcore.base.errors import GaitError
 from gaitcore.cli.output import printable, progress_bars
 
 COMMANDS = [
-    "demo", "enroll", "identify", "verify", "list", "remove", "backup", "inspect", "extract", "watch",
-    "carve", "train", "adapt", "migrate", "export", "evaluate", "simulate", "info",
+    "demo", "enroll", "identify", "verify", "list", "remove", "backup", "restore", "inspect", "extract",
+    "watch", "carve", "train", "adapt", "migrate", "export", "evaluate", "simulate", "info",
 ]  # fmt: skip
 
 

@@ -58,7 +58,7 @@ def command(
     walks = read_and_list(tree, **reading, **options)
     results = []
     for result in evaluate(walks, plans, model=given, features=features, false_accept=false_accept):
-        emit(asdict(result), describe(result), as_json)
+        emit(asdict(result), describe(result).split("\n"), as_json)
         results.append(result)
     if report:
         evaluation_report(report, results, dataset)

@@ -66,11 +66,20 @@ def command(
 def _named(gallery: Gallery, walks: list[Walk], top: int, as_json: bool) -> list[tuple[Walk, Match]]:
     results = list(zip(walks, gallery.identify_many(walks, top), strict=True))
     for walk, match in results:
-        nearest = ", ".join(f"{candidate.name} {candidate.distance:.2f}" for candidate in match.candidates)
-        # Names that are only near stay off a stranger's line, where they would be read as the answer.
-        text = f"{match.name}  ({nearest})" if match.name else "unknown"
-        emit(identity(walk) | asdict(match), f"{label(walk)}: {text}", as_json)
+        emit(identity(walk) | asdict(match), f"{label(walk)}: {_verdict(match)}", as_json)
     return results
+
+
+def _verdict(match: Match) -> str:
+    if match.name is not None:
+        nearest = ", ".join(f"{candidate.name} {candidate.distance:.2f}" for candidate in match.candidates)
+        return f"{match.name}  ({nearest})"
+    if match.poor:  # its distances say little, and so does the chance
+        return f"unknown  ({match.reason})"
+    first = match.candidates[0]
+    chance = f"{match.false_accept:.1%}" if match.false_accept >= 0.001 else "under 0.1%"
+    why = match.reason or f"{chance} of strangers come as near"
+    return f"unknown  (nearest: {first.name} {first.distance:.2f}, but {why})"
 
 
 def _annotated(

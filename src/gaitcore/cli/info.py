@@ -32,7 +32,7 @@ def command(file: str | None, as_json: bool) -> None:
     shown = {
         key: " ".join(value) or "none" if isinstance(value, list) else value for key, value in record.items()
     }
-    emit(record, "\n".join(f"{key.replace('_', ' ')}: {value}" for key, value in shown.items()), as_json)
+    emit(record, [f"{key.replace('_', ' ')}: {value}" for key, value in shown.items()], as_json)
 
 
 def _is_gallery(path: str) -> bool:

@@ -25,7 +25,7 @@ def command(source: str, report: str | None, reading: dict[str, Any], as_json: b
         walk_report(report, walks)
 
 
-def _described(walk: Walk) -> tuple[dict[str, Any], str]:
+def _described(walk: Walk) -> tuple[dict[str, Any], list[str]]:
     record = identity(walk) | {"engine": walk.engine, "period": walk.period, "fps": walk.fps}
     lines = [
         f"{label(walk)}: frames {walk.start}-{walk.stop - 1}, "
@@ -41,4 +41,5 @@ def _described(walk: Walk) -> tuple[dict[str, Any], str]:
             f"{segment.cycles:.1f} cycles"
             for segment in walk.segments
         ]
-    return record, "\n  ".join([*lines, *(f"note: {text}" for text in walk.notes)])
+    lines += [f"note: {text}" for text in walk.notes]
+    return record, [lines[0], *(f"  {line}" for line in lines[1:])]

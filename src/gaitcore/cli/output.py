@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -12,14 +12,15 @@ import click
 from gaitcore.base.progress import on_progress
 
 # Work that ends sooner draws no bar, and so never pays for importing Rich.
-PATIENCE_S = 0.5
+BAR_DELAY_S = 0.5
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
-def emit(record: Mapping[str, Any], text: str, as_json: bool) -> None:
-    """Print one result, as JSON or as text."""
-    click.echo(json.dumps(record, allow_nan=False) if as_json else printable(text))
+def emit(record: Mapping[str, Any], text: str | Sequence[str], as_json: bool) -> None:
+    """Print one result: as JSON, or as a line of text or a list of lines."""
+    lines = [text] if isinstance(text, str) else text
+    click.echo(json.dumps(record, allow_nan=False) if as_json else "\n".join(map(printable, lines)))
 
 
 def note(text: str) -> None:
@@ -28,8 +29,8 @@ def note(text: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Escape control characters, so that a name or a path cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    """Escape control characters, so that a name or a path can neither steer the terminal nor forge a line."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def progress_bars() -> Iterator[None]:
     def draw(task: str, done: int, total: int | None) -> None:
         nonlocal bars
         if bars is None:
-            if time.monotonic() - start < PATIENCE_S or not sys.stderr.isatty():
+            if time.monotonic() - start < BAR_DELAY_S or not sys.stderr.isatty():
                 return
             from rich.console import Console
             from rich.progress import Progress
@@ -50,7 +51,7 @@ def progress_bars() -> Iterator[None]:
             bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
             stack.enter_context(bars)
         if task not in tasks:
-            tasks[task] = bars.add_task(task.replace("[", r"\["), total=total)
+            tasks[task] = bars.add_task(printable(task).replace("[", r"\["), total=total)
         bars.update(tasks[task], completed=done, total=total)
         if done == total:
             bars.remove_task(tasks.pop(task))

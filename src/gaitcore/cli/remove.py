@@ -14,4 +14,7 @@ from gaitcore.cli.output import emit, json_option, plural
 def command(gallery: str, name: str, walk: int | None, as_json: bool) -> None:
     """Erase NAME from GALLERY, leaving no trace in the file. Backups keep their own copy."""
     count = existing_gallery(gallery).remove(name, walk)
-    emit({"name": name, "removed": count}, f"erased {plural(count, 'walk')} of {name}", as_json)
+    text = f"erased {plural(count, 'walk')} of {name}"
+    if not count:
+        text = f"finished an erasure that was cut short; nothing more of {name} was found to erase"
+    emit({"name": name, "removed": count}, text, as_json)

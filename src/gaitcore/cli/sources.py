@@ -7,6 +7,7 @@ from typing import Any
 from gaitcore.base.errors import GaitError, NoWalkError
 from gaitcore.base.progress import tracked
 from gaitcore.cli.output import note
+from gaitcore.gallery.enrolment import label
 from gaitcore.pipeline.reading import read_walks
 from gaitcore.walks.walk import Walk
 
@@ -61,10 +62,6 @@ def chosen(walks: list[Walk], tracks: Sequence[int]) -> list[Walk]:
     return [walk for walk in walks if not tracks or (walk.track or 1) in tracks]
 
 
-def label(walk: Walk) -> str:
-    return walk.source if walk.track is None else f"{walk.source} track {walk.track}"
-
-
 def identity(walk: Walk) -> dict[str, Any]:
     """The fields by which a JSON record says which walk it is about."""
     return {
@@ -72,5 +69,6 @@ def identity(walk: Walk) -> dict[str, Any]:
         "track": walk.track,
         "start": walk.start,
         "stop": walk.stop,
+        "quality": walk.quality,
         "notes": walk.notes,
     }

@@ -34,10 +34,9 @@ def command(
     match = opened.check(name, walk)
     verified, distance = match.name is not None, match.candidates[0].distance
     record = {"name": name, "verified": verified, "distance": distance, "false_accept": match.false_accept}
-    emit(
-        identity(walk) | record,
-        f"{'yes' if verified else 'no'}  (distance to {name}: {distance:.2f})",
-        as_json,
-    )
+    record |= {"poor": match.poor, "reason": match.reason}
+    why = f"; {match.reason}" if match.reason else ""
+    text = f"{'yes' if verified else 'no'}  (distance to {name}: {distance:.2f}{why})"
+    emit(identity(walk) | record, text, as_json)
     if not verified:
         raise click.exceptions.Exit(SAID_NO)

@@ -30,7 +30,7 @@ def run(
     for trial in tracked(plan.trials, protocol.name, len(plan.trials)):
         with Gallery(model=model_for(tuple(trial.train)), **options) as gallery:
             for person, walks in dataset.by_person(trial.gallery, protocol.every_pass).items():
-                gallery.enroll(person, walks)
+                gallery.enroll(person, walks, one_person=True, force=True)  # the protocol decides
             known = [entry for entry in trial.probes if entry.person not in plan.strangers]
             step = PAIRS_AT_ONCE // max(1, len(gallery.names))
             for start in range(0, len(known), step):

@@ -1,37 +1,56 @@
 """`Gallery`: enrol people, and name them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from gaitcore.base.errors import PATH, ArrayError, GaitError, NotEnrolledError, expect
 from gaitcore.base.progress import tracked
-from gaitcore.gallery.decision import decide
+from gaitcore.gallery import backups, enrolment
 from gaitcore.gallery.names import checked_name
-from gaitcore.gallery.results import Enrolment, Match, Matching
-from gaitcore.gallery.search import POOL, SHORTLIST, Comparison, Index, Pool, compare
-from gaitcore.gallery.store import State, Store, Templates
+from gaitcore.gallery.results import Enrolled, Enrolment, Match, Matching
+from gaitcore.gallery.searcher import Searcher
+from gaitcore.gallery.store import Store, Templates
+from gaitcore.gallery.vetoes import veto_shared_names
 from gaitcore.io import records
 from gaitcore.io.files import StrPath
-from gaitcore.models.model import (
-    Model,
-    built_in_model,
-    load_model,
-    model_from_bytes,
-    sample_views,
-    sample_weights,
-)
+from gaitcore.models.model import Model, built_in_model, load_model, sample_views, sample_weights
 from gaitcore.walks.groups import as_walks
 from gaitcore.walks.walk import Walk
 
 
 class Gallery:
-    """The people who can be named. It is one private SQLite file, made if missing, or lives in memory.
+    """The people who can be named. Threads may share it, and processes its file. It is a context manager.
 
-    A new gallery keeps `model`, or else the built-in one that suits its first walk. A stranger gets a name
-    with a chance of about `false_accept`, however many are enrolled. Threads and processes may share it.
+    Parameters
+    ----------
+    path
+        One private SQLite file, which is made if it is missing. With None the gallery lives in memory.
+    model
+        A `Model` or its path. A new gallery keeps it, or else the built-in one that suits its first walk.
+    false_accept
+        About the chance that a stranger gets a name, however many people are enrolled.
+    matching
+        Switches for the steps of the free-view method.
+
+    Raises
+    ------
+    GaitError
+        If the file is not a gallery, is damaged, or has people and another model.
+
+    Examples
+    --------
+    >>> from gaitcore import Gallery, Walk, simulate
+    >>> def walk_of(person, seed):
+    ...     return Walk.from_masks(simulate.side_on(simulate.Walker.random(person), 90, seed))
+    >>> with Gallery() as gallery:
+    ...     ids = gallery.enroll("ana", walk_of(1, seed=0))
+    ...     [gallery.identify(walk_of(person, seed=1)).name for person in (1, 2)]
+    ['ana', None]
     """
 
     def __init__(
@@ -45,138 +64,208 @@ class Gallery:
         expect(path, PATH | None, "a gallery's path")
         if not 0 < false_accept < 1:
             raise ArrayError(f"the false-accept rate is {false_accept}; give a share, such as 0.01 for 1%")
-        self.false_accept, self._matching = false_accept, matching or Matching()
-        self._model = model if model is None or isinstance(model, Model) else load_model(model)
-        self._store, self._in_memory = Store(path), path is None
-        self._state: State | None = None
-        self._pool: Pool | None = None
-        self._index: Index | None = None
-        if self._model is not None:
-            self._adopt(self._model)
+        self.false_accept = false_accept
+        model = model if model is None or isinstance(model, Model) else load_model(model)
+        self._store = Store(path)
+        self._searcher = Searcher(self._store, model, matching or Matching())
+        if model is not None:
+            self._adopt(model)
 
     @property
     def model(self) -> Model | None:
         """None until the first enrolment, if none was given."""
-        with self._current():
-            return self._model
+        return self._store.read(self._searcher.refresh)[1]
 
     @property
     def names(self) -> list[str]:
         """Everyone enrolled, sorted."""
-        with self._store.transaction():
-            return sorted(self._store.people().values())
+        return sorted(self._store.read(self._store.people).values())
 
     def __len__(self) -> int:
-        with self._store.transaction():
-            return self._store.state().people
+        return self._store.read(self._store.state).people
 
     def __contains__(self, name: str) -> bool:
-        with self._store.transaction():
-            return self._store.find(checked_name(name)) is not None
+        return self._store.read(partial(self._store.find, checked_name(name))) is not None
 
-    def enroll(self, name: str, walks: Walk | Iterable[Walk]) -> list[int]:
-        """Add a person's walks, all or none, and return their ids. A walk they already have is kept once."""
+    def enroll(
+        self, name: str, walks: Walk | Iterable[Walk], *, one_person: bool = False, force: bool = False
+    ) -> Enrolled:
+        """Add a person's walks. A walk that they already have is kept once.
+
+        Of several passes in one recording the longest is taken, with the good ones that match what is taken.
+
+        Parameters
+        ----------
+        name
+            Any text of up to 1,000 characters. Enrolling a name again adds to that person.
+        walks
+            One walk or many.
+        one_person
+            Nobody else is in the recordings, so take passes that do not match too.
+        force
+            Take walks that are poor, or that are plainly another enrolled person's.
+
+        Returns
+        -------
+        list of int
+            The ids of the walks that were taken. Its `left_out` lists each other `.walk` and the `.reason`.
+
+        Raises
+        ------
+        GaitError
+            If two of the walks are in view together, or a recording's longest pass is poor or plainly
+            someone else's. Nothing is added then.
+        """
         name, walks = checked_name(name), as_walks(walks)
         if not walks:
             raise GaitError(f"no walks were given for {name!r}; read some with read_walks")
-        (self.model or built_in_model(walks[0].engine)).templates(walks)  # the slow part holds no lock
+        model = self.model or built_in_model(walks[0].engine)
+        _describe(model, walks)
+        walks, left_out = enrolment.choose(
+            walks,
+            None if force else partial(self._flaws, name),
+            None if one_person else partial(_same_person, model),
+        )
         rows = [self._row(walk) for walk in walks]
-        with self._current(write=True):
-            model = self._model or built_in_model(walks[0].engine)
-            if self._model is None:
+        with self._store.transaction(write=True):
+            if (stored := self._searcher.stored_model()) is None:
                 self._store.set_model(model.data)
             person = self._store.find(name) or self._store.add_person(name)
-            return [
-                self._store.add_walk(person, *row, _templates(model, walk))
+            ids = [
+                self._store.add_walk(person, *row, _templates(stored or model, walk))
                 for walk, row in zip(walks, rows, strict=True)
             ]
+        return Enrolled(ids, left_out)
 
     def identify(self, walk: Walk, top: int = 5) -> Match:
-        """Who this is, or None for a stranger, with the `top` nearest people."""
+        """Say who a walk is.
+
+        A poor walk gets no name. Nor does one if someone in view with it matches that person as well.
+
+        Parameters
+        ----------
+        walk
+            As `read_walks` or `Walk.from_masks` gives it.
+        top
+            How many of the nearest people to list.
+
+        Returns
+        -------
+        Match
+            Its `name` is None for "unknown".
+
+        Raises
+        ------
+        GaitError
+            If nobody is enrolled, or the walk is a rig's and the gallery one camera's, or the reverse.
+        """
         return self.identify_many([walk], top)[0]
 
     def identify_many(self, walks: Iterable[Walk], top: int = 5) -> list[Match]:
-        """As `identify` for each walk, and faster."""
+        """As `identify` for each walk, in order. It is faster, and uses every core."""
         if top < 1:
             raise ArrayError(f"top is {top}; it must be 1 or more")
         walks = as_walks(walks, one_person=False)
-        with self._searching(walks) as (model, pool, state):
-            cohorts = compare(pool.group, walks, model, self._matching) if walks else []
-            found = (
-                cohorts
-                if state.people <= POOL
-                else self._shortlisted(walks, max(top, SHORTLIST), model, pool, state)
-            )
-            return [
-                decide(near, top, cohort, model, state.people, self.false_accept)
-                for near, cohort in zip(found, cohorts, strict=True)
-            ]
+        return veto_shared_names(walks, self._matches(walks, top), self._matches)
 
     def verify(self, name: str, walk: Walk) -> bool:
-        """Whether this is that person's walk."""
+        """Whether this is that person's walk. See `check`."""
         return self.check(name, walk).name is not None
 
     def check(self, name: str, walk: Walk) -> Match:
-        """As `verify`, with the distance. The answer is no if `identify` would name someone else."""
+        """Compare a walk with one person.
+
+        Returns
+        -------
+        Match
+            With that person as the only candidate. Its `name` is None for no, which is also the answer if
+            `identify` would name someone else, or would give this name to someone in view with the walk.
+
+        Raises
+        ------
+        GaitError
+            If nobody of that name is enrolled.
+        """
         name, walks = checked_name(name), as_walks([walk])
-        with self._searching(walks) as (model, pool, _):
-            claimed = pool.group_of({self._store.person(name): name})
-            (near,), (cohort,) = (
-                compare(group, walks, model, self._matching) for group in (claimed, pool.group)
-            )
-            match = decide(near, 1, cohort, model, 1, self.false_accept)
-            best = self.identify(walk, 1)
-        outdone = (
-            best.name not in (None, name)
-            and best.candidates[0].distance < 0.999 * match.candidates[0].distance
-        )
-        return Match(None, match.candidates, match.false_accept) if outdone else match
+        (best,) = self._matches(walks)
+        match = self._store.read(partial(self._searcher.match_with, name, walk, self.false_accept))
+        nearer = best.candidates[0].distance < 0.999 * match.candidates[0].distance
+        if best.name not in (None, name) and nearer:
+            return replace(match, name=None, reason="another enrolled person matches better")
+        return veto_shared_names(walks, [match], self._matches)[0]
 
     def distances(self, walks: Iterable[Walk]) -> np.ndarray:
         """(walks, people): each walk's distance to everyone, in the order of `names`."""
         walks = as_walks(walks, one_person=False)
-        with self._searching(walks) as (model, pool, state):
-            group = pool.group if state.people <= POOL else pool.group_of(self._store.people())
-        found = compare(group, walks, model, self._matching) if walks else []
-        order = sorted(range(state.people), key=group.names.__getitem__)
-        return np.array([near.fair_distances for near in found]).reshape(len(walks), state.people)[:, order]
+        _describe(self._searcher.known.model or self.model, walks)
+        return self._store.read(partial(self._searcher.distances, walks))
 
     def enrolments(self, name: str | None = None) -> list[Enrolment]:
-        """The enrolled walks of one person, or of all."""
-        with self._current():
+        """The enrolled walks of one person, or of all. A name that is not enrolled is a `GaitError`."""
+
+        def listed() -> list[Enrolment]:
             rows = self._store.walks(None if name is None else self._store.person(checked_name(name)))
-            viewed = self._model is not None and self._model.engine == "camera"
+            has_views = (model := self.model) is not None and model.engine == "camera"
             return [
-                Enrolment(id, name, source, tuple(views * viewed), time)
-                for id, _, name, source, time, views in rows
+                Enrolment(id, person, source, tuple(views) if has_views else (), time)
+                for id, _, person, source, time, views in rows
             ]
 
+        return self._store.read(listed)
+
     def walks(self, name: str) -> list[Walk]:
-        """A person's walks, rebuilt from the stored frames."""
-        with self._store.transaction():
-            return [self._recorded(enrolment.id) for enrolment in self.enrolments(name)]
+        """A person's walks, rebuilt from the stored frames. A name that is not enrolled is a `GaitError`."""
+        return self._store.read(lambda: [self._recorded(row.id) for row in self.enrolments(name)])
 
     def remove(self, name: str, walk: int | None = None) -> int:
-        """Erase a person, or the one of their walks with this id, and return how many walks went.
+        """Erase a person, so that no trace of them stays in the file. Searches go on meanwhile.
 
-        The file is rewritten so that no trace stays in it, which takes time in proportion to its size.
+        Parameters
+        ----------
+        name
+            Who to erase.
+        walk
+            The id of one of their walks, to erase that alone.
+
+        Returns
+        -------
+        int
+            How many walks went; 0 if the call only finished an erasure that had been cut short.
+
+        Raises
+        ------
+        GaitError
+            If there is no such person or walk; or if the disk could not be wiped, and then call it again.
         """
-        with self._store.transaction(write=True):
-            count = self._store.remove(
-                self._store.person(checked_name(name)), None if walk is None else int(walk)
-            )
-            if not count:
+        name, store = checked_name(name), self._store
+        with store.transaction(write=True):
+            if store.find(name) is None and store.is_erasing():
+                return 0
+            count = store.remove(store.person(name), None if walk is None else int(walk))
+            if not count and not store.is_erasing():
                 raise NotEnrolledError(
-                    f"{self._store.name}: {name!r} has no walk {walk}; see `gaitcore list --walks`"
+                    f"{store.name}: {name!r} has no walk {walk}; see `gaitcore list --walks`"
                 )
-            self._pool = self._index = None
+        store.read(self._searcher.forget_erased)
         return count
 
     def migrate(self, model: Model | StrPath | None = None) -> None:
-        """Change to `model`, or to this release's built-in one, from the stored frames: all or nothing."""
-        with self._current(write=True):
+        """Change the model, and make every template again from the stored frames: all or nothing.
+
+        Parameters
+        ----------
+        model
+            A `Model` or its path; by default this release's built-in one.
+
+        Raises
+        ------
+        GaitError
+            If the model is a rig's and the walks one camera's, or the reverse.
+        """
+        with self._store.transaction(write=True):
             if model is None:
-                model = built_in_model(self._model.engine if self._model else "camera")
+                stored = self._searcher.stored_model()
+                model = built_in_model(stored.engine if stored else "camera")
             model = model if isinstance(model, Model) else load_model(model)
             rows = [row[:2] for row in self._store.walks()]
             self._store.set_model(model.data)
@@ -184,10 +273,19 @@ class Gallery:
                 self._store.add_templates(person, walk, _templates(model, self._recorded(walk)))
 
     def backup(self, path: StrPath) -> None:
-        """Copy the gallery to a new private file. Others may go on using it meanwhile."""
-        self._store.backup(path)
+        """Copy the gallery to a new private file, while others use it. An existing `path` is refused."""
+        backups.backup(self._store, path)
+
+    def restore(self, backup: StrPath) -> None:
+        """Make the gallery equal to a backup. `gaitcore.gallery.restore` also mends one that cannot open."""
+        if self._store.path is not None:
+            backups.restore(self._store.path, backup)
+            return
+        with closing(backups.open_backup(backup)) as source, self._store.writer() as sql:
+            backups.overwrite(sql, source, self._store.name)
 
     def close(self) -> None:
+        """Close the file. A gallery in memory is lost."""
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -197,9 +295,8 @@ class Gallery:
         self.close()
 
     def _adopt(self, model: Model) -> None:
-        with self._store.transaction():
-            if self._store.model() == model.data:
-                return
+        if self._store.read(self._store.model) == model.data:
+            return
         with self._store.transaction(write=True):
             if self._store.model() != model.data:
                 if self._store.state().people:
@@ -209,55 +306,24 @@ class Gallery:
                     )
                 self._store.set_model(model.data)
 
-    @contextmanager
-    def _current(self, write: bool = False) -> Iterator[State]:
-        """A transaction, in which all that is kept in memory agrees with the file."""
-        with self._store.transaction(write):
-            state = self._store.state()
-            if self._state is None or state.epoch != self._state.epoch:
-                data = self._store.model()
-                if data is None or self._model is None or data != self._model.data:
-                    self._model = (
-                        None if data is None else model_from_bytes(data, f"{self._store.name}'s model")
-                    )
-                self._index = None
-            if state != self._state:
-                self._state, self._pool = state, None
-            yield state
+    def _matches(self, walks: list[Walk], top: int = 1) -> list[Match]:
+        _describe(self._searcher.known.model or self.model, walks)
+        return self._store.read(partial(self._searcher.matches, walks, top, self.false_accept))
 
-    @contextmanager
-    def _searching(self, walks: Sequence[Walk]) -> Iterator[tuple[Model, Pool, State]]:
-        if self._model is not None:
-            self._model.templates(walks)  # the slow part holds no lock
-        with self._current() as state:
-            if self._model is None or not state.people:
-                raise NotEnrolledError(f"{self._store.name}: nobody is enrolled; enrol someone first")
-            self._pool = self._pool or Pool(self._store, self._model, self._matching)
-            yield self._model, self._pool, state
-
-    def _shortlisted(
-        self, walks: Sequence[Walk], people: int, model: Model, pool: Pool, state: State
-    ) -> Iterator[Comparison]:
-        index, self._index = self._index or Index(model.dims), None  # an interrupted update is not kept
-        index.update(self._store, state)
-        self._index = index
-        for walk, ids in zip(
-            walks, index.shortlists(model.templates(walks), people) if walks else (), strict=True
-        ):
-            yield compare(pool.group_of(self._store.names(ids)), [walk], model, self._matching)[0]
+    def _flaws(self, name: str, walks: Sequence[Walk]) -> list[str | None]:
+        others = self._store.read(partial(self._searcher.someone_else, name, walks))
+        return [other and f"this is plainly {other!r}, who is already enrolled" for other in others]
 
     def _row(self, walk: Walk) -> tuple[str, bytes, bytes]:
         """A walk's source as storable text, a digest of what it shows, and its recording."""
         import hashlib  # loads OpenSSL, which only enrolling needs
 
         arrays = walk.arrays()
-        digest = hashlib.sha256(
-            b"".join(array.tobytes() for key, array in arrays.items() if "/" in key)
-        ).digest()
+        shown = b"".join(array.tobytes() for key, array in arrays.items() if "/" in key)
         return (
             walk.source.encode(errors="backslashreplace").decode(),
-            digest,
-            records.encode(arrays, compress=not self._in_memory),
+            hashlib.sha256(shown).digest(),
+            records.encode(arrays, compress=self._store.path is not None),
         )
 
     def _recorded(self, walk: int) -> Walk:
@@ -265,6 +331,18 @@ class Gallery:
             return Walk.from_arrays(records.decode(self._store.recording(walk)))
         except (LookupError, TypeError, ValueError):
             raise self._store.damaged() from None
+
+
+def _describe(model: Model | None, walks: Sequence[Walk]) -> None:
+    """Make the walks' templates, which the model keeps. It is the slow part, so it comes before any lock."""
+    if model is not None:
+        model.templates(walks)
+
+
+def _same_person(model: Model, known: Sequence[Walk], others: Sequence[Walk]) -> list[bool]:
+    with Gallery(model=model, false_accept=enrolment.PASSER_BY_CHANCE) as trial:
+        trial.enroll("known", known, one_person=True, force=True)
+        return [match.name is not None for match in trial.identify_many(others, top=1)]
 
 
 def _templates(model: Model, walk: Walk) -> Templates:

@@ -4,8 +4,7 @@ The first people enrolled form a pool that stays in memory, and in a small galle
 larger one, an exact L1 search of all templates draws up a shortlist, and the JGM ranks that.
 """
 
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -15,8 +14,7 @@ from gaitcore.freeview import manifold
 from gaitcore.freeview.manifold import ViewTable
 from gaitcore.freeview.supplement import Supplementer
 from gaitcore.gallery.results import Matching
-from gaitcore.gallery.store import State, Store
-from gaitcore.kernels.l1_search import L1Index
+from gaitcore.gallery.store import Store
 from gaitcore.matching import sphere
 from gaitcore.matching.lda import group_means
 from gaitcore.models.model import Model, sample_views, sample_weights
@@ -80,34 +78,6 @@ class Pool:
     @cached_property
     def _lender(self) -> Supplementer:
         return Supplementer(cast(ViewTable, self._own.table), cast(Ranking, self._model.ranking).weights)
-
-
-class Index:
-    """Every template and its owner. It reads only what was enrolled since it last looked."""
-
-    def __init__(self, dims: int) -> None:
-        self._features, self._owners, self._last = L1Index(dims), array("q"), 0
-
-    def update(self, store: Store, state: State) -> None:
-        self._features.reserve(len(self._owners) + state.last_template - self._last)
-        for owners, features in store.templates_after(self._last, self._features.dims):
-            self._features.add(features)
-            self._owners.extend(owners)
-        self._last = state.last_template
-
-    def shortlists(self, probes: Sequence[np.ndarray], people: int) -> Iterator[list[int]]:
-        """For each probe's (segments, dims) templates, the nearest `people` to any of them."""
-        found = iter(self._features.search(np.concatenate(probes), 4 * people)[1])
-        for templates in probes:
-            yield sorted(
-                {id for template in templates for id in self._nearest(template, next(found), people)}
-            )
-
-    def _nearest(self, template: np.ndarray, rows: np.ndarray, people: int) -> list[int]:
-        owners = list(dict.fromkeys(self._owners[row] for row in rows.tolist()))
-        if len(owners) < people and len(rows) < len(self._owners):
-            return self._nearest(template, self._features.search(template, 4 * len(rows))[1], people)
-        return owners[:people]
 
 
 def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matching) -> list[Comparison]:

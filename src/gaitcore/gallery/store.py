@@ -7,10 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitcore.base.errors import NotEnrolledError
-from gaitcore.gallery.database import Database
+from gaitcore.gallery import erasure
+from gaitcore.gallery.database import DAMAGED, NEEDS_CHECKPOINT, Database
 from gaitcore.io.files import FileError
 
-ROWS_AT_ONCE = 4096
+# A block of templates this long stays in the processor's cache while it is copied.
+ROWS_AT_ONCE = 512
+# An erasure adds this to the epoch. Any other change of the epoch means that all templates were replaced.
+ERASURE_STEP = 1 << 32
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -23,27 +27,32 @@ class Templates(NamedTuple):
 
 
 class State(NamedTuple):
-    epoch: int
+    """Changes with every write that a search could notice."""
+
+    lineage: object  # the same for as long as the model stays, and walks are only added and erased
+    erasures: int
     people: int
     last_template: int
+    last_walk: int  # ids of walks are never used again, and those of templates are
 
 
 class Store(Database):
-    """Call these within a transaction."""
+    """Call these methods within a transaction."""
 
     def state(self) -> State:
         row = self.sql.execute(
-            "SELECT epoch, people, (SELECT ifnull(max(id), 0) FROM templates) FROM state"
+            "SELECT epoch, people, (SELECT ifnull(max(id), 0) FROM templates), "
+            "(SELECT ifnull(max(id), 0) FROM walks) FROM state"
         ).fetchone()
         if row is None:
             raise self.damaged()
-        return State(*row)
+        erasures, replacements = divmod(row[0], ERASURE_STEP)
+        return State((self.lineage(), replacements), erasures, *row[1:])
 
     def model(self) -> bytes | None:
         for (row,) in self.sql.execute("SELECT rowid FROM model"):
-            with self.sql.blobopen(
-                "model", "data", row, readonly=True
-            ) as blob:  # a query would copy it twice
+            # A query would copy it twice.
+            with self.sql.blobopen("model", "data", row, readonly=True) as blob:
                 return blob.read()
         return None
 
@@ -97,15 +106,31 @@ class Store(Database):
 
     def remove(self, person: int, walk: int | None) -> int:
         """Delete one walk of a person, or all; and the person with their last. Returns how many went."""
-        which = [person, walk]
-        self.sql.execute("DELETE FROM templates WHERE person = ? AND walk = ifnull(?, walk)", which)
-        count = self.sql.execute("DELETE FROM walks WHERE person = ? AND id = ifnull(?, id)", which).rowcount
-        lonely = (
-            "DELETE FROM people WHERE id = ? AND NOT EXISTS (SELECT 1 FROM walks WHERE person = people.id)"
+        walks = self._column("SELECT id FROM walks WHERE person = ? AND id = ifnull(?, id)", person, walk)
+        if not walks:
+            return 0
+        listed = json.dumps(walks)
+        templates = self._column(
+            f"SELECT id FROM templates WHERE person = ? AND walk {IN_LIST}", person, listed
         )
-        gone = self.sql.execute(lonely, [person]).rowcount
-        self.sql.execute("UPDATE state SET epoch = epoch + 1, people = people - ?, unscrubbed = 1", [gone])
-        return count
+        erasure.delete_rows(self.sql, "templates", "features", templates)
+        recordings = self._column(f"SELECT walk FROM recordings WHERE walk {IN_LIST}", listed)
+        erasure.delete_rows(self.sql, "recordings", "data", recordings)
+        self.sql.execute(f"DELETE FROM walks WHERE id {IN_LIST}", [listed])
+        erasure.rebuild(self.sql, "walks")
+        if gone := not self._column("SELECT id FROM walks WHERE person = ? LIMIT 1", person):
+            self.sql.execute("DELETE FROM people WHERE id = ?", [person])
+            erasure.rebuild(self.sql, "people")
+        self.sql.execute(
+            "UPDATE state SET epoch = epoch + ?, people = people - ?, "
+            "unscrubbed = ifnull(nullif(unscrubbed, 0), ?)",
+            [ERASURE_STEP, gone, NEEDS_CHECKPOINT * (self.path is not None)],
+        )
+        return len(walks)
+
+    def is_erasing(self) -> bool:
+        """Whether an erasure was cut short. The end of any write finishes it."""
+        return any(self._column("SELECT unscrubbed FROM state"))
 
     def walks(self, person: int | None = None) -> Iterator[tuple[int, int, str, str, str, list[float]]]:
         """Each walk's id, person, name, source, time and views."""
@@ -131,21 +156,45 @@ class Store(Database):
             raise self.damaged()
         people, views, weights, features = zip(*rows, strict=True)
         return np.searchsorted(ids, people), Templates(
-            np.array(views), np.array(weights, np.float32), self._matrix(features, dims)
+            np.array(views), np.array(weights, np.float32), self._matrix(features, len(features), dims)
         )
 
-    def templates_after(self, template: int, dims: int) -> Iterator[tuple[Sequence[int], np.ndarray]]:
-        """The owners and the features of the later templates, in blocks."""
-        rows = self.sql.execute("SELECT person, features FROM templates WHERE id > ? ORDER BY id", [template])
-        while block := rows.fetchmany(ROWS_AT_ONCE):
-            people, features = zip(*block, strict=True)
-            yield people, self._matrix(features, dims)
+    def features_between(self, after: int, last: int, dims: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The ids and the features of the templates with `after` < id <= `last`, in blocks."""
+        # SQLite joins a block's rows three times as fast as Python takes them one by one.
+        block = "FROM templates WHERE id > ? AND id <= ?"
+        query = f"SELECT count(*), CAST(group_concat(features, '') AS BLOB) {block}"
+        for start in range(after, last, ROWS_AT_ONCE):
+            stop = min(start + ROWS_AT_ONCE, last)
+            count, joined = self.sql.execute(query, [start, stop]).fetchone()
+            if count == stop - start:
+                yield np.arange(start + 1, stop + 1), self._matrix([joined], count, dims)
+            elif count:
+                ids = self._column(f"SELECT id {block} ORDER BY id", start, stop)
+                yield np.array(ids), self._matrix([joined], count, dims)
+
+    def template_ids(self, last_walk: int) -> np.ndarray:
+        """The ids of the templates of the walks up to `last_walk`, in no order."""
+        # Templates are stored in the order of their walks.
+        query = "SELECT id FROM templates WHERE walk <= ? ORDER BY id DESC LIMIT 1"
+        last = max(self._column(query, last_walk), default=0)
+        (listed,) = self._column("SELECT group_concat(id) FROM templates INDEXED BY templates_by_person")
+        ids = np.fromstring(listed or "", np.int64, sep=",")
+        return ids[ids <= last]
+
+    def owners(self, templates: Sequence[int]) -> dict[int, int]:
+        """The person of each of these templates that still exists."""
+        query = f"SELECT id, person FROM templates WHERE id {IN_LIST}"
+        return dict(self.sql.execute(query, [json.dumps(templates)]))
 
     def damaged(self) -> FileError:
-        return FileError(f"{self.name}: its tables do not agree, so it is damaged; restore a backup")
+        return FileError(f"{self.name}: its tables do not agree; {DAMAGED}")
 
-    def _matrix(self, blobs: Sequence[bytes], dims: int) -> np.ndarray:
+    def _column(self, query: str, *values: object) -> list:
+        return [value for (value,) in self.sql.execute(query, values)]
+
+    def _matrix(self, blobs: Sequence[bytes], rows: int, dims: int) -> np.ndarray:
         try:
-            return np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), dims)
+            return np.frombuffer(b"".join(blobs), "<f4").reshape(rows, dims)
         except (TypeError, ValueError):
             raise self.damaged() from None

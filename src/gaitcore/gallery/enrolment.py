@@ -1,0 +1,78 @@
+"""Which of the walks that are offered for one person are enrolled."""
+
+from collections.abc import Callable, Sequence
+
+from gaitcore.base.errors import RefusedWalkError
+from gaitcore.gallery.results import LeftOut
+from gaitcore.gallery.vetoes import why_poor
+from gaitcore.walks.walk import Walk
+
+# A passer-by is rare, and would slip through at this rate. At 1%, half of the true passes are left out.
+PASSER_BY_CHANCE = 0.05
+# A walk is plainly another enrolled person's if a new person would match anyone so well with this chance.
+SOMEONE_ELSE_CHANCE = 0.002
+# That is worth working out only if their template is nearer than this share of the RUNNER_UP-th person's.
+STANDS_OUT, RUNNER_UP = 0.85, 6
+# Only this many of the latest templates are searched for it, so that enrolling costs the same at any size.
+CHECKED_TEMPLATES = 1 << 17
+FORCE = "enrol it anyway with --force (force=True)"
+
+Flaws = Callable[[Sequence[Walk]], list[str | None]]
+SamePerson = Callable[[Sequence[Walk], Sequence[Walk]], list[bool]]
+
+
+def choose(
+    walks: Sequence[Walk], flaws: Flaws | None, same_person: SamePerson | None
+) -> tuple[list[Walk], list[LeftOut]]:
+    """The walks to enrol, in their order, and those that are left out.
+
+    A recording's longest pass is the person's, and is refused if it is poor or `flaws` gives a reason.
+    Its other passes are left out for the same causes, or if `same_person(longest, others)` doubts them.
+    Either check is skipped if it is None.
+    """
+    longest = _longest_passes(walks)
+    reasons: dict[Walk, str] = {}
+    if flaws is not None:
+        refuse_poor(walks)
+        for walk, flaw in zip(walks, flaws(walks), strict=True):
+            if flaw and walk in longest:
+                raise RefusedWalkError(f"{label(walk)}: {flaw}; check the name, or {FORCE}", walk)
+            if reason := why_poor(walk) if walk.poor else flaw:
+                reasons[walk] = reason
+    others = [walk for walk in walks if walk not in longest and walk not in reasons]
+    if others and same_person is not None:
+        sure = same_person([walk for walk in walks if walk in longest], others)
+        for walk in (walk for walk, same in zip(others, sure, strict=True) if not same):
+            reasons[walk] = (
+                f"it may be someone else; if not, enrol it with --track {walk.track}, "
+                "or --one-person (one_person=True)"
+            )
+    return [walk for walk in walks if walk not in reasons], [LeftOut(*item) for item in reasons.items()]
+
+
+def refuse_poor(walks: Sequence[Walk]) -> None:
+    """Raise RefusedWalkError if a recording's longest pass is poor."""
+    longest = _longest_passes(walks)
+    for walk in walks:
+        if walk.poor and walk in longest:
+            raise RefusedWalkError(f"{label(walk)}: {why_poor(walk)}; record it again, or {FORCE}", walk)
+
+
+def stands_out(nearest: dict[int, float], own: int | None) -> bool:
+    """Whether the first of the `nearest` people, by id and distance, is someone else and far the nearest."""
+    distances = list(nearest.values())
+    if next(iter(nearest), own) == own:
+        return False
+    return len(distances) < RUNNER_UP or distances[0] <= STANDS_OUT * distances[-1]
+
+
+def label(walk: Walk) -> str:
+    """How messages name a walk."""
+    return walk.source if walk.track is None else f"{walk.source} track {walk.track}"
+
+
+def _longest_passes(walks: Sequence[Walk]) -> set[Walk]:
+    """The walks of each recording's longest track, and all that were not tracked."""
+    # Several recordings can share a source's name, such as "stream", and then share track numbers too.
+    tracks = {walk.source: walk.track for walk in sorted(walks, key=lambda w: (w.stop - w.start, -w.start))}
+    return {walk for walk in walks if walk.track in (None, tracks[walk.source])}
