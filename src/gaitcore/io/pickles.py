@@ -5,6 +5,7 @@ lists, and records each call instead of making it. An array is then built from t
 nothing that a file names is imported or run, NumPy's own hooks included.
 """
 
+import io
 import pickle
 import pickletools
 import re
@@ -35,6 +36,21 @@ class Call:
     function: str
     args: tuple[Any, ...]
     state: Any = None
+
+
+class _Uncopied(io.BytesIO):
+    """A pickle's bytes as a file. A long read gives a view, so that an array's pixels are not copied."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._view = memoryview(data)
+
+    def read(self, size: Any = -1) -> Any:
+        if size < 4096:
+            return io.BytesIO.read(self, size)
+        view = self._view[self.tell() :][:size]
+        self.seek(len(view), io.SEEK_CUR)
+        return view
 
 
 def load_pickle(path: StrPath) -> np.ndarray | list[np.ndarray]:
@@ -79,7 +95,7 @@ def _interpret(data: bytes) -> Any:
         return items
 
     arg: Any
-    for _, (opcode, arg, _) in zip(range(MAX_INSTRUCTIONS), pickletools.genops(data), strict=False):
+    for _, (opcode, arg, _) in zip(range(MAX_INSTRUCTIONS), pickletools.genops(_Uncopied(data)), strict=False):
         match opcode.name:
             case "MEMOIZE":
                 memo[len(memo)] = stack[-1]
