@@ -124,6 +124,34 @@ def test_partition_files(tmp_path):
             load_partition(path)
 
 
+def partition(tmp_path, **walks):
+    (path := tmp_path / "split.json").write_text(
+        json.dumps({"TRAIN_SET": ["003"], "TEST_SET": ["001", "002"]} | walks)
+    )
+    return load_partition(path)
+
+
+def test_a_partition_does_not_make_a_data_set_grew(tmp_path):
+    plans = plan_protocols(tree(3, ["monday", "tuesday"]), partition=partition(tmp_path))
+    assert [plan.protocol.name for plan in plans] == ["halves", "strangers"]
+
+
+def test_a_partitions_gallery_is_enrolled(tmp_path):
+    data, enrolled = tree(3, ["NM1", "BG1"], ["90_1", "over"]), ["001-BG1-over", "002-NM1-90_1"]
+
+    def names(**walks):
+        (trial,) = plan_protocols(data, partition=partition(tmp_path, **walks))[0].trials
+        return [[entry.path.replace("/", "-") for entry in side] for side in (trial.gallery, trial.probes)]
+
+    gallery, probes = names(GALLERY_SET=enrolled)
+    assert (gallery, len(probes), set(probes) & set(gallery)) == (enrolled, 6, set())
+    assert names(GALLERY_SET=enrolled, PROBE_SET=["002-BG1-over"]) == [enrolled, ["002-BG1-over"]]
+    with pytest.raises(GaitError, match="GALLERY_SET names no walk"):
+        names(GALLERY_SET=["1_NM1_90"])
+    with pytest.raises(GaitError, match="both a probe and enrolled"):
+        names(GALLERY_SET=enrolled, PROBE_SET=enrolled)
+
+
 def test_a_users_protocol(tmp_path):
     (tmp_path / "own.toml").write_text(
         '[coats]\nlike = "casia-b"\ntrain_people = ["00?"]\ngallery = ["CL-*"]'

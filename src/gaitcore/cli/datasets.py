@@ -34,6 +34,7 @@ def dataset_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def read_for_training(
     path: str, people: int | None = None, partition: str | None = None, **options: Any
 ) -> "dict[str, list[Walk]]":
+    """Each training person's walks: the first `people` of those in the `partition`, or of everyone."""
     from gaitcore.dataset import list_dataset
     from gaitcore.evaluate import load_partition
 

@@ -65,6 +65,7 @@ def command(
 
 
 def describe(result: "Result") -> str:
+    """A protocol's result as plain-text tables."""
     model = f"trained on {result.trained_on} people" if result.trained_on else "no training"
     lines = [f"{result.protocol}: {result.about}", f"{result.enrolled} people enrolled; {model}", ""]
     rows = [["%, and 95% interval", "probes", "refused", "rank-1", "rank-5", "mAP", "EER"]]
@@ -85,6 +86,7 @@ def describe(result: "Result") -> str:
 
 
 def view_table(score: "Score") -> list[str]:
+    """The lines of rank-1 by view, if the score has several views."""
     if score.table is None:
         return []
     cells = [["" if rate is None else f"{100 * rate:.1f}" for rate in row] for row in score.table.rank1]
@@ -100,5 +102,6 @@ def percent(rate: "Rate | None") -> str:
 
 
 def columns(rows: list[list[str]]) -> list[str]:
+    """Indented lines, with the first cell aligned left and the others right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]

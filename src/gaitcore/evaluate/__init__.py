@@ -1,4 +1,4 @@
-"""Measure how well people are named on a data set, by protocols that are data."""
+"""Measure how well people are named on a data set, by built-in protocols or your own."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from gaitcore.dataset import Dataset, Entry
 from gaitcore.evaluate.protocol import Partition, Protocol, ProtocolError, load_partition, load_protocols
 from gaitcore.evaluate.results import OpenSet, Rate, Result, Score, ViewTable
 from gaitcore.evaluate.runner import run
-from gaitcore.evaluate.trials import Plan, plan
+from gaitcore.evaluate.trials import Plan, has_training_people, plan
 from gaitcore.io.layouts import Tree
 from gaitcore.kernels import thread_count
 from gaitcore.models.model import Model
@@ -27,18 +27,38 @@ __all__ = [
 def plan_protocols(
     tree: Tree, protocols: Iterable[str | Protocol] = (), partition: Partition | None = None
 ) -> list[Plan]:
-    """Plan the `protocols`: built-in names, TOML files or Protocols. With none, all that fit the labels."""
+    """Work out who trains, what is enrolled and what probes, from a data set's labels alone.
+
+    Parameters
+    ----------
+    tree
+        The data set's recordings, as in `Dataset.tree`.
+    protocols
+        Built-in names, TOML files or Protocols. With none, all that fit the labels.
+    partition
+        Replaces the protocols' people, and their walks too if it names any.
+
+    Returns
+    -------
+    list of Plan
+        One for each protocol.
+
+    Raises
+    ------
+    ProtocolError
+        If a protocol that was asked for does not fit the data set, or if none does.
+    """
     known = load_protocols()
     named = [protocol for choice in protocols for protocol in _resolve(choice, known)]
     if named:
         return [plan(protocol, tree.entries, partition) for protocol in named]
-    if partition and partition.probes:
-        return [
-            plan(Protocol("partition", "The partition's probes search the rest"), tree.entries, partition)
-        ]
+    if partition and (partition.probes or partition.gallery):
+        protocol = Protocol("partition", "The partition's probes search its gallery")
+        return [plan(protocol, tree.entries, partition)]
+    candidates = [protocol for protocol in known.values() if has_training_people(protocol, tree.entries)]
     for general in (False, True):
         plans = []
-        for protocol in known.values():
+        for protocol in candidates:
             # A partition replaces the standard splits, which would otherwise repeat their protocol.
             if protocol.general == general and not (partition and protocol.needs_people):
                 with suppress(ProtocolError):
@@ -56,18 +76,36 @@ def evaluate(
     features: str = "lda",
     **gallery_options: object,
 ) -> Iterator[Result]:
-    """Yield each result. Where a protocol has training people, `features` are trained, or `model` used."""
+    """Run protocols on a data set, through the same calls that users make.
+
+    Parameters
+    ----------
+    dataset
+        What `read_dataset` returned.
+    plans
+        What `plan_protocols` returned; by default, all the protocols that fit.
+    model
+        A model to test, in place of any that a protocol would train.
+    features
+        What a protocol with training people trains, as in `gaitcore.train`.
+    **gallery_options
+        Passed to each `Gallery`, such as `false_accept`.
+
+    Yields
+    ------
+    Result
+        One for each plan, as it ends.
+    """
     models: dict[tuple[Entry, ...], Model | None] = {}
-    for each in plan_protocols(dataset.tree) if plans is None else plans:
-        each = each if model is None else each.untrained()
-        needed = dict.fromkeys(tuple(trial.train) for trial in each.trials)
+    for planned in plan_protocols(dataset.tree) if plans is None else plans:
+        planned = planned if model is None else planned.untrained()
+        needed = dict.fromkeys(tuple(trial.train) for trial in planned.trials)
         # Protocols that share a model follow one another, so only the last one's are kept.
         models = {(): model} | {entries: models[entries] for entries in needed if entries in models}
         new = [entries for entries in needed if entries not in models]
-        models |= zip(
-            new, _train_each([dataset.by_person(entries) for entries in new], features), strict=True
-        )
-        yield run(each, dataset, models.__getitem__, gallery_options)
+        trained = _train_each([dataset.by_person(entries) for entries in new], features)
+        models |= zip(new, trained, strict=True)
+        yield run(planned, dataset, models.__getitem__, gallery_options)
 
 
 def _train_each(sets: list[dict[str, list[Walk]]], features: str) -> list[Model]:

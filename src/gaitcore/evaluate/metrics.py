@@ -7,7 +7,7 @@ import numpy as np
 from gaitcore.evaluate.results import OpenSet, Rate, Score, ViewTable
 from gaitcore.io.files import natural_key
 
-CMC_RANKS = 50
+CMC_RANKS = 50  # the length of the cumulative match characteristic
 # Each probe keeps this many of its distances to other people, spread evenly, for the equal error rate.
 IMPOSTORS = 64
 CURVE_POINTS = 200
@@ -30,6 +30,7 @@ class Searches:
 
     @classmethod
     def join(cls, parts: list["Searches"]) -> "Searches":
+        """The rows of all the `parts`."""
         return cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
         )
@@ -67,6 +68,7 @@ def rate(values: np.ndarray, person: np.ndarray, weights: np.ndarray | None = No
         return Rate(mean, 0.0, 1.0)
     variance = np.square(np.bincount(person, weights * (values - mean))).sum() * people / (people - 1)
     count = min(mean * (1 - mean) / max(variance, 1e-18), len(values)) if 0 < mean < 1 else people
+    # t² / n, with Student's t in place of the normal quantile, since people may be few.
     spread = stdtrit(people - 1, 0.975) ** 2 / count
     half = np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
     low, high = np.clip((mean + spread / 2 + np.array([-half, half])) / (1 + spread), 0, 1).round(12).tolist()
@@ -89,7 +91,10 @@ def equal_error_rate(searches: Searches) -> Rate | None:
 
 
 def score(name: str, searches: Searches, table: ViewTable | None, by_cell: bool) -> Score:
-    """With `by_cell`, each pair of probe camera and gallery weighs the same, however many probes it has."""
+    """The closed-set rates of some searches.
+
+    With `by_cell`, each pair of probe camera and gallery weighs the same, however many probes it has.
+    """
     weights = np.ones(len(searches.rank))
     if by_cell:
         cells = _cells(searches)[2]
@@ -117,6 +122,7 @@ def score(name: str, searches: Searches, table: ViewTable | None, by_cell: bool)
 
 
 def view_table(searches: Searches) -> ViewTable | None:
+    """Rank-1 of each probe camera against each gallery; None if there is only one pair."""
     cameras, galleries, cells = _cells(searches)
     size = len(cameras) * len(galleries)
     if size == 1:
@@ -130,13 +136,17 @@ def view_table(searches: Searches) -> ViewTable | None:
 
 
 def open_set(
-    person: np.ndarray, stranger: np.ndarray, named: np.ndarray, right: np.ndarray, doubt: np.ndarray
+    person: np.ndarray, stranger: np.ndarray, named: np.ndarray, right: np.ndarray, false_accept: np.ndarray
 ) -> OpenSet | None:
-    """One row a probe: whether it was `named`, whether its best candidate is `right`, and the `doubt`."""
+    """The open-set rates and curve; None without both strangers and known people.
+
+    Each array has a row for each probe: whose it is, whether that is a `stranger`, whether it was `named`,
+    whether its best candidate is `right`, and that match's chance of being a `false_accept`.
+    """
     known = ~stranger
     if not stranger.any() or not known.any():
         return None
-    wrong, correct = np.sort(doubt[stranger]), np.sort(doubt[known & right])
+    wrong, correct = np.sort(false_accept[stranger]), np.sort(false_accept[known & right])
     steps = np.unique(wrong[np.linspace(0, len(wrong) - 1, CURVE_POINTS).round().astype(int)])
     false_accepts = np.r_[np.searchsorted(wrong, steps), len(wrong)] / len(wrong)
     named_rightly = np.r_[np.searchsorted(correct, steps), len(correct)] / known.sum()

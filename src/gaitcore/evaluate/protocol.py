@@ -1,4 +1,4 @@
-"""A protocol: who trains, what is enrolled and what probes. It is read from TOML, never coded."""
+"""A protocol: who trains, what is enrolled and what probes. Protocols are read from TOML files."""
 
 import json
 import tomllib
@@ -43,11 +43,21 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Partition:
-    """OpenGait's split of people. `probes` are named person-condition-camera, and the rest is enrolled."""
+    """OpenGait's split of a data set.
+
+    Attributes
+    ----------
+    train, test
+        People's names.
+    probes, gallery
+        Walks of the tested people, named person-condition-camera. If only one set is given, the other is
+        the rest; if neither, the protocol decides.
+    """
 
     train: frozenset[str]
     test: frozenset[str]
     probes: frozenset[str] = frozenset()
+    gallery: frozenset[str] = frozenset()
 
 
 def _list_of(kind: Any) -> Callable[[Any], bool]:
@@ -55,7 +65,7 @@ def _list_of(kind: Any) -> Callable[[Any], bool]:
 
 
 _names = _list_of(str)
-_Rule = tuple[str, Callable[[Any], bool]]
+_Rule = tuple[str, Callable[[Any], bool]]  # what a key's value must be, in words and as a test
 _COUNT: _Rule = ("a whole number", lambda value: type(value) is int and value >= 0)
 _PEOPLE: _Rule = ("a count or a list of names", lambda value: _COUNT[1](value) or _names(value))
 _SHARE: _Rule = ("a number from 0 to below 1", lambda value: type(value) in (int, float) and 0 <= value < 1)
@@ -85,7 +95,18 @@ _RULES: dict[str, _Rule] = {
 
 
 def load_protocols(path: StrPath | None = None) -> dict[str, Protocol]:
-    """The protocols in a TOML file, by name; with no path, the built-in ones."""
+    """The protocols in a TOML file, by name; with no path, the built-in ones.
+
+    Raises
+    ------
+    GaitError
+        If the file cannot be read, or has an unknown key or a value of the wrong kind.
+
+    Examples
+    --------
+    >>> load_protocols()["casia-c"].gallery
+    ['fn0[01]']
+    """
     known = {} if path is None else load_protocols()
     path = path or Path(__file__).with_name("protocols.toml")
     protocols: dict[str, Protocol] = {}
@@ -108,17 +129,23 @@ def load_protocols(path: StrPath | None = None) -> dict[str, Protocol]:
 
 
 def load_partition(path: StrPath) -> Partition:
-    """An OpenGait partition file: JSON with TRAIN_SET, TEST_SET and perhaps PROBE_SET."""
+    """Read an OpenGait partition file: JSON with TRAIN_SET, TEST_SET, and perhaps PROBE_SET or GALLERY_SET.
+
+    Raises
+    ------
+    GaitError
+        If the file is not of that form, or puts a person or a walk on both sides.
+    """
     data = _parse(path, json.loads, "JSON")
-    keys = ("TRAIN_SET", "TEST_SET", "PROBE_SET")
-    lists: list[Any] = (
-        [({"PROBE_SET": []} | data).get(key) for key in keys] if isinstance(data, dict) else [None]
-    )
+    sets = {"PROBE_SET": [], "GALLERY_SET": []} | (data if isinstance(data, dict) else {})
+    lists: list[Any] = [sets.get(key) for key in ("TRAIN_SET", "TEST_SET", "PROBE_SET", "GALLERY_SET")]
     if not all(map(_names, lists)):
         raise ProtocolError(f'{path}: it needs "TRAIN_SET" and "TEST_SET", each a list of names in quotes')
     partition = Partition(*map(frozenset, lists))
     if both := partition.train & partition.test:
         raise ProtocolError(f"{path}: {min(both)} both trains and is tested; keep the two sets apart")
+    if both := partition.probes & partition.gallery:
+        raise ProtocolError(f"{path}: {min(both)} is both a probe and enrolled; keep the two sets apart")
     return partition
 
 
