@@ -4,13 +4,13 @@ import json
 import pickle
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from bench.harness import Case, Setting, gaitcore_command
+from bench.harness import CORES, Case, Setting, gaitcore_command, use_threads
 from gaitcore import kernels
 from gaitcore.dataset import read_dataset
 from gaitcore.io.masks import read_masks
@@ -58,6 +58,20 @@ def numpy_walks(files: list[Path]) -> list[tuple]:
     return found
 
 
+def linked_tree(root: Path, files: list[Path], count: int) -> Path:
+    """A data set of `count` walks that are links to `files`."""
+    for number, file in zip(range(count), cycle(files)):
+        link = root / f"{number // 10:05}/nm-{number % 10:02}" / file.parent.name / file.name
+        link.parent.mkdir(parents=True)
+        link.hardlink_to(file)
+    return root
+
+
+def read_on(threads: int, root: Path) -> int:
+    use_threads(threads)
+    return len(read_dataset(root).walks)
+
+
 def cases(setting: Setting) -> Iterator[Case]:
     walk = side_on(Walker.random(0), view=90, faults=1)[:75]
     for size in (352, 240), (1280, 720):
@@ -82,6 +96,16 @@ def cases(setting: Setting) -> Iterator[Case]:
         lambda: len(read_dataset(root).walks),
         lambda ours, theirs: ours == len(theirs),
         {"pickle, GEI and Gram matrix in NumPy": partial(numpy_walks, files)},
+    )
+    count = 1000 * setting.scale
+    many = linked_tree(setting.scratch / "many", files, count)
+    yield Case(
+        f"`read_dataset`, {count:,} walks on all {len(CORES)} cores",
+        partial(read_on, len(CORES), many),
+        lambda ours, theirs: ours == theirs == count,
+        {"the same on one core": partial(read_on, 1, many)},
+        speedup=1.7,
+        all_cores=False,  # each side sets its own threads
     )
     yield Case(
         f"`gaitcore evaluate`, cross-view on {len(files)} walks",

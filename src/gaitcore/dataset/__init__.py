@@ -21,7 +21,17 @@ __all__ = ["Dataset", "Entry", "read_dataset"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Each entry of `tree` is either in `walks` (its tracks, longest first) or in `refused` (the cause)."""
+    """A data set that has been read. Each entry of `tree` is in `walks` or in `refused`.
+
+    Attributes
+    ----------
+    tree
+        The recordings and their labels.
+    walks
+        Each usable recording's walks, longest first.
+    refused
+        Why each other recording gave none.
+    """
 
     tree: Tree
     walks: dict[Entry, list[Walk]]
@@ -30,9 +40,15 @@ class Dataset:
     def by_person(
         self, entries: Iterable[Entry] | None = None, every_pass: bool = False
     ) -> dict[str, list[Walk]]:
-        """The longest walk of each recording, as `train` takes them. Shorter ones may be passers-by.
+        """Each person's walks, as `train` takes them.
 
-        With `every_pass`, they count too, unless someone else is in view at the time.
+        Parameters
+        ----------
+        entries
+            The recordings to take; by default, all.
+        every_pass
+            Also take a recording's shorter walks, unless someone else is in view at the time. By default
+            only the longest counts, since the others may be passers-by.
         """
         people: dict[str, list[Walk]] = {}
         for entry in self.walks if entries is None else entries:
@@ -50,10 +66,30 @@ def read_dataset(
     executor: Executor | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read every walk below a folder, or those of a `Tree` that `find_walks` made and the caller cut down.
+    """Read every walk of a data set, on all cores. A broken walk does not stop the others.
 
-    `options` go to `read_walks`. A view that a folder's name states is used, unless `estimate_views`. With
-    a `cache` file, walks are kept as they are read, and only new or changed recordings are read next time.
+    Parameters
+    ----------
+    source
+        The data set's folder, or a `Tree` from `list_dataset`, perhaps with some entries removed.
+    estimate_views
+        Estimate each view, even where a folder's name states it.
+    cache
+        A file that keeps the walks as they are read. Next time, only new or changed recordings are read.
+    executor
+        Runs the reading in place of this machine's cores. Its workers must see the same paths.
+    **options
+        Passed to `read_walks`.
+
+    Returns
+    -------
+    Dataset
+        The walks of each recording, or why it gave none.
+
+    Raises
+    ------
+    FileError
+        If the folder holds no usable walk, or `cache` is some other file.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if "calibration" in options:
@@ -62,15 +98,15 @@ def read_dataset(
         options["calibration"] = load_calibration(options["calibration"])
     tree = source if isinstance(source, Tree) else list_dataset(source, **options)
     found: dict[Entry, list[Walk] | str] = {}
-    with WalkCache(cache, (estimate_views, options)) if cache else nullcontext() as kept:
-        if kept:
-            found |= kept.load(tree.entries)
+    with WalkCache(cache, (estimate_views, options)) if cache else nullcontext() as store:
+        if store:
+            found |= store.load(tree.entries)
         left = [entry for entry in tree.entries if entry not in found]
         job = partial(_read, estimate_views=estimate_views, options=options)
         for entry, outcome in tracked(spread(job, left, executor), "reading walks", len(left)):
             found[entry] = outcome
-            if kept and not isinstance(outcome, str):
-                kept.store(entry, outcome)
+            if store and not isinstance(outcome, str):
+                store.save(entry, outcome)
     outcomes = [(entry, found[entry]) for entry in tree.entries]
     walks = {entry: outcome for entry, outcome in outcomes if not isinstance(outcome, str)}
     refused = {entry: outcome for entry, outcome in outcomes if isinstance(outcome, str)}
@@ -88,6 +124,7 @@ def list_dataset(root: StrPath, calibration: object = None, camera: str | None =
 
 
 def _read(entry: Entry, estimate_views: bool, options: dict[str, Any]) -> list[Walk] | str:
+    """A recording's walks, or why it has none."""
     labels: dict[str, Any] = {"view": None if estimate_views else entry.view, "fps": entry.fps}
     try:
         return read_walks(entry.path, **(labels | options))

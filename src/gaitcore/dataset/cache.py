@@ -68,7 +68,8 @@ class WalkCache:
                     found[entry] = _decode(row[0])
         return found
 
-    def store(self, entry: Entry, walks: list[Walk]) -> None:
+    def save(self, entry: Entry, walks: list[Walk]) -> None:
+        """Keep the walks of an entry that `load` was asked for."""
         self._pending.append((_key(entry), self._stamps[entry], _encode(walks)))
         if time.monotonic() - self._committed > COMMIT_EVERY_S:
             self._commit()
@@ -84,6 +85,7 @@ def _key(entry: Entry) -> bytes:
 
 
 def _file_states(path: str) -> list[tuple[str, int, int]]:
+    """Each file's name, size and time of change. If one cannot be seen, a state that never recurs."""
     paths = [f"{at}/{name}" for at, _, names in os.walk(path, followlinks=True) for name in names] or [path]
     try:
         return sorted((name, (stat := os.stat(name)).st_size, stat.st_mtime_ns) for name in paths)  # noqa: PTH116

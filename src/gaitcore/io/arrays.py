@@ -17,11 +17,11 @@ from gaitcore.io.files import FileError, StrPath, file_size, reading
 
 # A larger file is mapped, so that only the frames in use take memory. A map holds its file open.
 MAP_FROM_BYTES = 16 << 20
-BEST_DEFLATE_RATIO = 1032
+BEST_DEFLATE_RATIO = 1032  # no deflate stream unpacks to more than this many times its size
 
 
 def load_npy(path: StrPath) -> np.ndarray:
-    """The array in a .npy file."""
+    """The array in a .npy file. Raises GaitError if it is damaged, holds objects or is over the limit."""
     size = file_size(path)
     check_unpacked(size, path)
     with reading(path), open(path, "rb") as file, _parsing(path):  # noqa: PTH123

@@ -30,6 +30,7 @@ from gaitcore.io.sources import FEWEST_FRAMES, mask_file
 # What a tree is read as when it fits no known layout.
 OWN_LAYOUT = "person/condition[/camera]"
 OWN_PATTERN = re.compile(r"(?P<person>[^/]+)(/(?P<condition>[^/]+)(/(?P<camera>[^/]+)(/.+)?)?)?", re.DOTALL)
+LAYOUT_SAMPLE = 100  # about this many recordings are tried against each layout
 MAX_DEPTH = 8  # deeper than any layout; it also ends a loop of links
 SMALLEST_VIEW_STEP = 5  # folders numbered more closely are cameras or takes, not angles
 ENERGY_GREY_SHARE = 0.36  # resized masks stay under 0.3, and most energy images are over 0.5
@@ -86,7 +87,7 @@ def find_walks(root: StrPath) -> Tree:
     recordings = _recordings(root)
     layouts = tomllib.loads(package_files("gaitcore.io").joinpath("layouts.toml").read_text("utf-8"))
     for name, layout in layouts.items():
-        sample = dict(list(recordings.items())[:: len(recordings) // 500 + 1])
+        sample = dict(list(recordings.items())[:: len(recordings) // LAYOUT_SAMPLE + 1])
         entries, strays = _label(root, sample, layout)
         if len(entries) > len(strays):
             return Tree(root, name, *_label(root, recordings, layout))
@@ -102,6 +103,7 @@ def find_walks(root: StrPath) -> Tree:
 
 
 def _label(root: str, recordings: dict[str, str], layout: dict[str, Any]) -> tuple[list[Entry], list[str]]:
+    """The entries that fit a layout of layouts.toml, and the paths that do not."""
     patterns = [re.compile(f"(?:.*/)?(?:{pattern})", re.IGNORECASE) for pattern in layout["walks"]]
     other = re.compile(layout.get("other", "(?!)"), re.IGNORECASE)
     entries, strays = [], []
@@ -147,7 +149,7 @@ def _recordings(root: str) -> dict[str, str]:
         elif at and (images >= FEWEST_FRAMES or (images and not files)):
             found[at[:-1]] = at[:-1]
             continue
-        found |= {at + name: at + name.rpartition(".")[0] for name in sorted(files, key=natural_key)}
+        found |= {at + name: at + name.rpartition(".")[0] for name in _in_order(files)}
     return found
 
 
@@ -162,11 +164,15 @@ def _folders(root: str, at: str, depth: int) -> Iterator[tuple[str, list[str], s
     if folders and len(images) < max(FEWEST_FRAMES, len(folders) + 1):
         images = []  # portraits or previews
     yield at, files, sorted(images)[len(images) // 2] if images else "", len(images)
-    for name in sorted(folders, key=natural_key) if depth < MAX_DEPTH else ():
+    for name in _in_order(folders) if depth < MAX_DEPTH else ():
         try:
             yield from _folders(root, f"{at}{name}/", depth + 1)
         except FileError:
             yield f"{at}{name}/", [], "", FEWEST_FRAMES  # reading it will list it, with the cause
+
+
+def _in_order(names: list[str]) -> list[str]:
+    return sorted(names, key=natural_key) if len(names) > 1 else names
 
 
 def _are_whole_walks(images: list[str]) -> bool:

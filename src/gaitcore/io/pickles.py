@@ -95,7 +95,9 @@ def _interpret(data: bytes) -> Any:
         return items
 
     arg: Any
-    for _, (opcode, arg, _) in zip(range(MAX_INSTRUCTIONS), pickletools.genops(_Uncopied(data)), strict=False):
+    for _, (opcode, arg, _) in zip(
+        range(MAX_INSTRUCTIONS), pickletools.genops(_Uncopied(data)), strict=False
+    ):
         match opcode.name:
             case "MEMOIZE":
                 memo[len(memo)] = stack[-1]

@@ -14,6 +14,7 @@ from gaitcore.base.limits import MAX_UNPACKED_BYTES
 
 
 def encode(arrays: Mapping[str, np.ndarray], compress: bool) -> bytes:
+    """One record of `arrays`. Even without `compress`, zlib's checksum guards it."""
     header = json.dumps([(name, array.dtype.str, array.shape) for name, array in arrays.items()])
     return zlib.compress(
         b"".join([header.encode(), b"\n", *(array.tobytes() for array in arrays.values())]), 3 * compress
