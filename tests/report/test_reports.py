@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("matplotlib")
+pytest.importorskip("jinja2")
 
 from gaitcore import GaitError, Gallery, Walk, simulate
 from gaitcore.evaluate.results import OpenSet, Rate, Result, Score, ViewTable
@@ -88,10 +90,11 @@ def test_candidates_are_shown_at_the_probes_view(path):
     gallery.enroll(NAME, [by_camera(0, 20), side])
     gallery.enroll("ben", by_camera(1))
     match = gallery.identify(probe)
-    match_report(path, [(probe, replace(match, name=NAME)), (probe, replace(match, name=None))], gallery)
+    unknown = replace(match, name=None, reason="the walk was poor")
+    match_report(path, [(probe, replace(match, name=NAME)), (probe, unknown)], gallery)
     page = Page(path)
     assert f"Named: {NAME}" in page.text
-    assert "Unknown" in page.text
+    assert "Unknown: the walk was poor" in page.text
     assert list(page.pictures) == ["probe", f"1. {NAME}", "2. ben"]
     np.testing.assert_allclose(page.pictures[f"1. {NAME}"], side.segments[0].gei, atol=0.003)
 
@@ -111,7 +114,7 @@ def test_an_evaluation_shows_rates_curves_and_views(path):
     evaluation_report(path, [Result("mine", "About.", 3, 2, (score,), open_set)], NAME)
     page = Page(path)
     assert "62.5 (50.0–75.0)" in page.text
-    assert f"00037{NAME}" in page.text
+    assert ["00037", NAME.split()[0]] in map(list, pairwise(page.text.split()))
     assert [NAME in page.charts[0], "strangers" in page.charts[1]] == [True, True]
 
 
@@ -127,8 +130,9 @@ def test_only_an_earlier_report_is_replaced(path):
         evaluation_report(path.parent / "missing" / "report.html", [])
 
 
-def test_without_matplotlib_the_error_names_the_extra():
-    code = "import sys; sys.modules['matplotlib'] = None; import gaitcore.report"
+@pytest.mark.parametrize("library", ["matplotlib", "jinja2"])
+def test_without_its_libraries_the_error_names_the_extra(library):
+    code = f"import sys; sys.modules['{library}'] = None; import gaitcore.report"
     assert (
         'the extra "plot"'
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr

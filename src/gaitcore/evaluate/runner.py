@@ -80,8 +80,10 @@ def _decide(
     for entry in probes:
         stranger = entry.person in strangers
         if (match := answers.get(entry)) is not None:
-            right = match.candidates[0].name == entry.person
-            yield people[entry.person], stranger, match.name is not None, right, match.false_accept
+            # No threshold names a poor walk.
+            right = not match.poor and match.candidates[0].name == entry.person
+            false_accept = np.inf if match.poor else match.false_accept
+            yield people[entry.person], stranger, match.name is not None, right, false_accept
         elif not stranger:
             yield people[entry.person], False, False, False, np.inf
 

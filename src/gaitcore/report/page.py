@@ -1,63 +1,60 @@
-"""One self-contained HTML page. Every string is escaped unless this module made it."""
+"""One self-contained HTML page, from a Jinja2 template in templates/. Every value is escaped."""
 
 import base64
-import html
-from collections.abc import Iterable
-from importlib import resources
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from gaitcore.base.errors import GaitError
 from gaitcore.io.bundles import write_private
 from gaitcore.io.files import FileError, StrPath, reading
 
-HEAD = """<!doctype html>
-<!-- gaitcore report -->
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-"""
-SIGNATURE = HEAD[: HEAD.index("<html")].encode()
+try:
+    import jinja2
+except ModuleNotFoundError as error:
+    raise GaitError(f'reports need Jinja2 ({error}); install the extra "plot", or jinja2') from None
+
+# How templates/page.html starts. Only a file that starts so is ever replaced.
+SIGNATURE = b"<!doctype html>\n<!-- gaitcore report -->\n"
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("gaitcore.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
-class Html(str):
-    """Markup, as opposed to text."""
+@dataclass(frozen=True)
+class Figure:
+    """An image that is embedded in the page, above the lines of its caption."""
+
+    content: bytes
+    kind: str  # as in the media type: "png" or "svg+xml"
+    caption: tuple[str, ...]
+    width: int | None = None  # on the page, for an image whose pixels are shown enlarged
+
+    @property
+    def url(self) -> str:
+        """The image as a data URL."""
+        return f"data:image/{self.kind};base64,{base64.b64encode(self.content).decode()}"
 
 
-def tag(name: str, *children: object, **attributes: object) -> Html:
-    """An element. Write `class_` for `class`."""
-    pairs = "".join(f' {key.rstrip("_")}="{html.escape(str(value))}"' for key, value in attributes.items())
-    inside = "".join(child if isinstance(child, Html) else html.escape(str(child)) for child in children)
-    return Html(f"<{name}{pairs}>" if name in ("img", "br") else f"<{name}{pairs}>{inside}</{name}>")
+# Figures that stand side by side, under a title that may be empty.
+Row = tuple[str, Sequence[Figure]]
 
 
-def row(*children: object) -> Html:
-    """Side by side, as far as the window allows."""
-    return tag("div", *children, class_="row")
-
-
-def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Html:
-    body = (tag("tr", *(tag("td", cell) for cell in cells)) for cells in rows)
-    return tag("table", tag("tr", *(tag("th", cell) for cell in header)), *body)
-
-
-def embedded(content: bytes, kind: str, *caption: str, **attributes: object) -> Html:
-    source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-    lines = (tag("div", line) for line in caption)
-    return tag("figure", tag("img", src=source, alt=caption[0], **attributes), tag("figcaption", *lines))
-
-
-def picture(pixels: np.ndarray, *caption: str) -> Html:
-    """A (height, width) image in 0..1, dark on white, above the lines of its caption."""
+def picture(pixels: np.ndarray, *caption: str) -> Figure:
+    """A (height, width) image in 0..1, drawn dark on white at twice its size."""
     png = cv2.imencode(".png", np.rint(255 * (1 - pixels.clip(0, 1).astype(float))).astype(np.uint8))[1]
-    return embedded(png.tobytes(), "png", *caption, width=2 * pixels.shape[1], class_="pixels")
+    return Figure(png.tobytes(), "png", caption, 2 * pixels.shape[1])
 
 
 def check_destination(path: StrPath) -> None:
-    """Refuse a path where a report cannot go, or would replace anything but an earlier report."""
+    """Raise FileError if a report cannot go to `path`, or would replace anything but an earlier report."""
     path = Path(path)
     if not path.parent.is_dir():
         raise FileError(f"{path}: there is no folder {path.parent}; create it, or choose another")
@@ -70,11 +67,8 @@ def check_destination(path: StrPath) -> None:
             raise FileError(f"{path} exists and is not a gaitcore report; choose another name")
 
 
-def write_page(path: StrPath, title: str, *parts: Html) -> None:
+def write_page(path: StrPath, template: str, **values: object) -> None:
     """Write the page whole or not at all, readable by its owner alone: it may show how people walk."""
     check_destination(path)
-    style = Html(resources.files("gaitcore.report").joinpath("page.css").read_text("utf-8"))
-    text = (
-        HEAD + tag("title", title) + tag("style", style) + tag("body", tag("h1", title), *parts) + "</html>\n"
-    )
+    text = TEMPLATES.get_template(template).render(values)
     write_private(path, text.encode(errors="backslashreplace"))

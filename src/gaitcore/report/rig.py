@@ -5,22 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from gaitcore.report.charts import chart, legend, new_axes
-from gaitcore.report.page import Html, picture, row, tag
+from gaitcore.report.page import Figure, Row, picture
 from gaitcore.volumetric.template import LEVELS, RigTemplate
 
 
-def rig_figures(template: RigTemplate) -> Iterator[Html]:
-    yield row(_floor_path(template), _step_width(template))
+def rig_figures(template: RigTemplate) -> Iterator[Row]:
+    """The path and the step width, the hull from two sides, and the phases of the cycle."""
+    yield "", [_floor_path(template), _step_width(template)]
     phases = template.phases
     hull = phases[..., 0] > LEVELS / 2
     sides = {
         "from the right": hull.transpose(2, 0, 1)[::-1],
         "from the front": hull.transpose(2, 1, 0)[::-1, :, ::-1],
     }
-    yield tag("h3", "The aligned visual hull, with the left leg ahead")
-    yield row(*(picture(_shaded(voxels), side) for side, voxels in sides.items()))
-    yield tag("h3", "Phases of the cycle")
-    yield row(picture(np.hstack(list(side_views(phases)[::2])), "Every second phase, from the right."))
+    pictures = [picture(_shaded(voxels), side) for side, voxels in sides.items()]
+    yield "The aligned visual hull, with the left leg ahead", pictures
+    strip = np.hstack(list(side_views(phases)[::2]))
+    yield "Phases of the cycle", [picture(strip, "Every second phase, from the right.")]
 
 
 def side_views(phases: np.ndarray) -> np.ndarray:
@@ -35,7 +36,7 @@ def _shaded(voxels: np.ndarray) -> np.ndarray:
     return seen * (1 - 0.75 * depth / depth[seen].max(initial=1))
 
 
-def _floor_path(template: RigTemplate) -> Html:
+def _floor_path(template: RigTemplate) -> Figure:
     axes = new_axes("x (m)", "y (m)")
     x, y = template.path_m.T
     axes.plot(x, y)
@@ -51,7 +52,7 @@ def _floor_path(template: RigTemplate) -> Html:
     return chart(axes, "The path on the floor.")
 
 
-def _step_width(template: RigTemplate) -> Html:
+def _step_width(template: RigTemplate) -> Figure:
     axes = new_axes("frame", "step width (m)")
     axes.plot(template.frames, template.step_width_m)
     for leg, leads, colour in ("left", template.left_leads, "C1"), ("right", ~template.left_leads, "C2"):
