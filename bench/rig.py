@@ -38,7 +38,7 @@ def cases(setting: Setting) -> Iterator[Case]:
 def carving(setting: Setting) -> Iterator[Case]:
     if setting.data and (folder := setting.data / "utrecht-four-walkers").exists():
         name, cameras = "Utrecht", gaitcore.load_calibration(folder).cameras
-        film = (masks for _, masks in open_footage(folder, Calibration(cameras)))
+        film = (list(map(np.asarray, masks)) for _, masks in open_footage(folder, Calibration(cameras)))
     else:
         name, cameras = "simulated", simulate.camera_ring(4)
         paths = [[(-2, y), (2, -y)] for y in (-1.5, -0.5, 0.5, 1.5)]

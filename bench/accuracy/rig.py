@@ -99,6 +99,7 @@ def utrecht(data):
     folder = Path(data, "utrecht-seated")
     footage, shares = open_footage(folder, gaitcore.load_calibration(folder)), []
     for _, masks in islice(footage, 0, None, 20):
+        masks = list(map(np.asarray, masks))
         carver = Carver(footage.cameras, [mask.shape[::-1] for mask in masks])
         points = carver.grid.metres(carver(masks).voxels())
         for mask, camera in zip(masks, carver.cameras, strict=True):

@@ -4,12 +4,39 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "bindings/binding.h"
+#include "kernels/pack_mask.h"
 
 namespace gaitcore {
 
-static py::tuple hull_of(const std::vector<Array<uint8_t>>& masks, const Array<double>& lenses,
+// A mask is an array of pixels, or a packed one's (height, width, first strip, top, words).
+// `arrays` keeps what the view points to alive.
+static View view_of(const py::object& mask, std::vector<py::object>& arrays) {
+  View view{};
+  if (py::isinstance<py::tuple>(mask)) {
+    const auto [height, width, strip, top, words] =
+        mask.cast<std::tuple<int, int, int, int, Array<uint32_t>>>();
+    require_shape(words, "a packed mask", {kAny, kAny});
+    require(0 < height && 0 < width && int64_t{height} * width < 1 << 30,
+            "a mask must have 1 to 2^30 pixels");
+    require(0 <= top && top + words.shape(1) <= height && 0 <= strip &&
+                (strip + words.shape(0) - 1) * kStripWidth < width,
+            "a packed mask's box must lie inside it");
+    view = {{}, width, height, nullptr, words.data(), strip, top, int(words.shape(0)), int(words.shape(1))};
+    arrays.push_back(words);
+  } else {
+    const auto pixels = mask.cast<Array<uint8_t>>();
+    require_shape(pixels, "a mask", {kAny, kAny});
+    require(0 < pixels.size() && pixels.size() < 1 << 30, "a mask must have 1 to 2^30 pixels");
+    view.pixels = pixels.data(), view.width = pixels.shape(1), view.height = pixels.shape(0);
+    arrays.push_back(pixels);
+  }
+  return view;
+}
+
+static py::tuple hull_of(const std::vector<py::object>& masks, const Array<double>& lenses,
                          std::array<int, 3> shape, int tolerance, int min_views) {
   const int count = masks.size();
   require(1 <= count && count <= kMaxViews, "there must be 1 to 128 masks");
@@ -19,10 +46,9 @@ static py::tuple hull_of(const std::vector<Array<uint8_t>>& masks, const Array<d
   for (const int size : shape)
     require(0 <= size && size <= 1 << 20, "a grid's side must be 0 to 2^20 voxels");
   std::vector<View> views(count);
+  std::vector<py::object> arrays;
   for (int i = 0; i < count; ++i) {
-    require_shape(masks[i], "a mask", {kAny, kAny});
-    require(0 < masks[i].size() && masks[i].size() < 1 << 30, "a mask must have 1 to 2^30 pixels");
-    views[i] = {{}, masks[i].data(), int(masks[i].shape(1)), int(masks[i].shape(0))};
+    views[i] = view_of(masks[i], arrays);
     std::memcpy(&views[i].lens, lenses.data(i), sizeof(Lens));
   }
   std::vector<Columns> parts;

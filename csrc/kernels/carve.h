@@ -12,7 +12,7 @@ namespace gaitcore {
 
 constexpr int kMaxViews = 128;
 
-// One row of the table that kernels/carve.py builds.
+// One row of the table that kernels/carving.py builds.
 struct Lens {
   double pose[3][4];  // from a voxel's indices to the camera's axes
   double focal_x, skew, centre_x, focal_y, centre_y;
@@ -21,10 +21,13 @@ struct Lens {
   double reach;  // the radius at depth 1 beyond which the camera sees nothing
 };
 
+// A camera and its mask: either `pixels`, or the words (strips, rows) of a box that `pack_mask` made.
 struct View {
   Lens lens;
-  const uint8_t* mask;
   int width, height;
+  const uint8_t* pixels;
+  const uint32_t* words;
+  int first_strip, top, strips, rows;
 };
 
 // The occupied columns of a grid: (x, y) for each, and (nz + 63) / 64 words in which bit z is a voxel.

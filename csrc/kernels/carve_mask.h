@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/carve.h"
 #include "kernels/lanes.h"
 
 namespace gaitcore::GAITCORE_TARGET {
@@ -44,22 +45,17 @@ struct Window {
 class PackedMask {
  public:
   // `storage` may hold anything: what lies beyond the image is read, but never used.
-  PackedMask(const uint8_t* pixels, int width, int height, std::vector<uint32_t>& storage)
-      : stride_(height + kWindowSide + 1) {
-    storage.resize((width / 32 + 3) * stride_);
+  PackedMask(const View& view, std::vector<uint32_t>& storage) : stride_(view.height + kWindowSide + 1) {
+    storage.resize((view.width / 32 + 3) * stride_);
     words_ = storage.data();
-    uint8_t padded[64] = {};
-    for (int y = 0; y < height; ++y, pixels += width) {
-      uint32_t* word = &words_[y];
-      const auto keep = [&](uint64_t bits) {
-        word[0] = bits, word[stride_] = bits >> 32, word += 2 * stride_;
-      };
-      int x = 0;
-      for (; x + 64 <= width; x += 64) keep(foreground_bits(pixels + x, 0));
-      if (x == width) continue;
-      keep(width < 64 ? foreground_bits(static_cast<uint8_t*>(std::memcpy(padded, pixels, width)), 0)
-                      : foreground_bits(pixels + width - 64, 0) >> (x + 64 - width));
+    if (view.pixels) {
+      pack(view.pixels, view.width, view.height);
+      return;
     }
+    std::fill(storage.begin(), storage.end(), 0);
+    for (int strip = 0; strip < view.strips; ++strip)
+      std::copy_n(view.words + size_t(strip) * view.rows, view.rows,
+                  &words_[(view.first_strip + strip) * stride_ + view.top]);
   }
 
   bool at(int x, int y) const { return words_[x / 32 * stride_ + y] >> x % 32 & 1; }
@@ -109,6 +105,21 @@ class PackedMask {
   }
 
  private:
+  void pack(const uint8_t* pixels, int width, int height) {
+    uint8_t padded[64] = {};
+    for (int y = 0; y < height; ++y, pixels += width) {
+      uint32_t* word = &words_[y];
+      const auto keep = [&](uint64_t bits) {
+        word[0] = bits, word[stride_] = bits >> 32, word += 2 * stride_;
+      };
+      int x = 0;
+      for (; x + 64 <= width; x += 64) keep(foreground_bits(pixels + x, 0));
+      if (x == width) continue;
+      keep(width < 64 ? foreground_bits(static_cast<uint8_t*>(std::memcpy(padded, pixels, width)), 0)
+                      : foreground_bits(pixels + width - 64, 0) >> (x + 64 - width));
+    }
+  }
+
   Rows rows_at(unsigned left, int top) const {
     const uint32_t* strip = &words_[left / 32 * stride_ + top];
     return load(strip) >> left % 32 | load(strip + stride_) << 1 << (31 - left % 32);

@@ -60,7 +60,7 @@ class Witness {
         bounds_(lens_, view.width, view.height),
         width_(view.width),
         height_(view.height),
-        mask_(view.mask, width_, height_, storage) {}
+        mask_(view, storage) {}
 
   // Voxel (i, j, k) of the 4×4×4 brick at `corner` is bit 16i + 4j + k. The brick is `child` in `footprints`.
   // Single precision decides unless rounding could carry a voxel across the mask's outline.

@@ -60,6 +60,7 @@ def test_a_shadow_on_the_floor_makes_no_track():
         cv2.fillConvexPoly(mask, outline.astype(np.int32), 255)
     tracker = RigTracker(CALIBRATION, 25)
     tracker.push(masks)
+    tracker.finish()
     frame = tracker.last_frame()
     assert len(frame.hull.columns) > 1000
     assert not frame.people
@@ -78,7 +79,7 @@ def test_a_long_track_keeps_a_bounded_window(monkeypatch):
     film, tracker = film_of(motion_of(1)), RigTracker(CALIBRATION, 25)
     for masks in [*film, *[film[-1]] * 70]:
         tracker.push(masks)
-    assert tracker.ids == [1]
+    assert tracker.finish() == [1]
     assert len(tracker._windows[1].people) <= 56
     template = tracker.template(1)
     assert (template.start, template.frames[0], template.stop) == (0, 0, len(film) + 70)

@@ -11,6 +11,7 @@ from gaitcore.base.errors import ArrayError
 from gaitcore.base.limits import check_voxels
 from gaitcore.kernels._native import carve as native
 from gaitcore.kernels.arrays import contiguous
+from gaitcore.kernels.packing import PackedMask, mask_bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +76,11 @@ def carve(
     by default, all but `tolerance`. The result is exactly that of testing every voxel.
     """
     check_voxels(math.prod(shape), "the grid")
-    images = [np.asarray(mask) for mask in masks]
     images = [
-        contiguous(image if image.dtype == np.uint8 else (image != 0).view(np.uint8), np.uint8, "a mask")
-        for image in images
+        (m.shape[0], m.shape[1], m.first_strip, m.top, m.words)
+        if isinstance(m, PackedMask)
+        else mask_bytes(m)
+        for m in masks
     ]
     min_views = len(images) - tolerance if min_views is None else min_views
     return Volume(

@@ -12,13 +12,15 @@ import numpy as np
 
 from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.carving import Volume, carve
+from gaitcore.kernels.packing import Mask, PackedMask, pack_mask
 from gaitcore.volumetric.hull import Carver, RigError
 
 SHRINK = 4  # masks are compared at a quarter of their size, and hulls at half their resolution
 LEAST_FOREGROUND = 0.001  # of an image: less is noise, or a person too far off to judge by
 SAMPLES = 9  # how many recent frames are judged
 FEWEST_SAMPLES = 3
-PATIENCE = 150  # samples after which a live rig that never fitted is judged
+PATIENCE = 150  # samples after which a rig that still does not fit is refused
+RECHECK_EVERY = 5  # of the frames that are offered, once the rig has proved sound
 # Shares of the masks that the hull covers. Real masks, with their shadows and holes, reach about 0.9.
 SOUND, BROKEN = 0.8, 0.5
 CLEARLY_BETTER = 0.2
@@ -41,33 +43,55 @@ def reproject(points: np.ndarray, spacing_m: float, camera: Camera, shrink: int 
 
 
 class Agreement:
-    """Looks at a few frames with people in them, until the rig has proved sound."""
+    """Checks frames with people in them against the calibration: each until it fits, and then a few."""
 
     def __init__(self, carver: Carver) -> None:
         self._carver = carver
-        self._samples: deque[tuple[list[np.ndarray], float]] = deque(maxlen=SAMPLES)
+        self._samples: deque[tuple[list[PackedMask], float]] = deque(maxlen=SAMPLES)
         self._sightings = np.zeros(len(carver.cameras), int)
-        self._count = 0
-        self.is_sound = False
+        self._count = self._offered = 0  # the samples since the rig was last sound, and all frames
+        self._is_sound = self._was_sound = False
+        self._diagnosis: tuple[int, str | None] = (0, None)  # the count at which it was made, and the fault
 
-    def note(self, masks: Sequence[np.ndarray], volume: Volume) -> None:
-        """Take a frame as a sample, if enough cameras see someone in it."""
-        if self.is_sound:
+    def sample(self, frame: Sequence[Mask], volume: Volume) -> None:
+        """Offer a frame and its hull. Raises a RigError if the rig has not fitted for `PATIENCE` samples."""
+        self._offered += 1
+        if self._is_sound and self._offered % RECHECK_EVERY:
             return
+        masks = list(map(np.asarray, frame))
         sees = [np.count_nonzero(mask) > LEAST_FOREGROUND * mask.size for mask in masks]
         self._sightings += sees
         if sum(sees) < self._carver.min_views:
             return
+        coverage = self._coverage(masks, volume)
+        if self._is_sound:
+            if coverage >= SOUND:
+                return
+            self._samples.clear()
+            self._count, self._diagnosis = 0, (0, None)
         self._count += 1
-        self._samples.append(([np.packbits(mask != 0) for mask in masks], self._coverage(masks, volume)))
-        self.is_sound = self._count >= FEWEST_SAMPLES and self._typical() >= SOUND
-        if self._count % PATIENCE == 0:
-            self.judge()
+        self._samples.append((list(map(pack_mask, frame)), coverage))
+        self._is_sound = self._count >= FEWEST_SAMPLES and self._typical() >= SOUND
+        self._was_sound |= self._is_sound
+        if self._count % PATIENCE == 0 and (fault := self._diagnose()):
+            raise RigError(fault)
 
-    def judge(self) -> None:
-        """Raise a RigError if the samples show a fault, naming its cause where that can be found."""
-        if self.is_sound or (self._samples and self._typical() >= SOUND):
-            return
+    def fault(self) -> str | None:
+        """What is wrong with the rig now, if anything."""
+        if self._count < FEWEST_SAMPLES or self._typical() >= SOUND:
+            return None
+        if self._count >= 2 * self._diagnosis[0]:  # a diagnosis carves a hundred hulls
+            self._diagnosis = self._count, self._diagnose()
+        return self._diagnosis[1]
+
+    def require_fit(self) -> None:
+        """Raise a RigError that names the fault, if the rig has never proved sound and shows one."""
+        if not self._was_sound and (fault := self._diagnose()):
+            raise RigError(fault)
+
+    def _diagnose(self) -> str | None:
+        if self._samples and self._typical() >= SOUND:
+            return None
         names = [camera.name for camera in self._carver.cameras]
         blind = [name for name, count in zip(names, self._sightings, strict=True) if not count]
         if (
@@ -75,12 +99,10 @@ class Agreement:
             and np.median(self._sightings) >= FEWEST_SAMPLES
             and (not self._samples or self._typical() < BROKEN)
         ):
-            raise RigError(
-                f"{', '.join(blind)} saw nobody while the others did; repair or remove that footage"
-            )
+            return f"{', '.join(blind)} saw nobody while the others did; repair or remove that footage"
         if not self._samples:
-            return
-        frames = [self._unpacked(packed) for packed, _ in self._samples]
+            return None
+        frames = [list(map(np.asarray, packed)) for packed, _ in self._samples]
         better = max(self._typical() + CLEARLY_BETTER, SOUND - CLEARLY_BETTER / 2)
         everyone = range(len(names))
         order = max(
@@ -88,7 +110,7 @@ class Agreement:
         )
         if self._fit([[masks[i] for i in order] for masks in frames], everyone) >= better:
             moves = [f"{names[i]}'s footage fits {names[to]}" for to, i in enumerate(order) if i != to]
-            raise RigError(f"the cameras are in the wrong order: {', '.join(moves)}; rename them")
+            return f"the cameras are in the wrong order: {', '.join(moves)}; rename them"
         fits = [self._fit(frames, [i for i in everyone if i != out]) for out in everyone if len(names) > 3]
         # A camera that slips sideways still agrees with its neighbours, so the opposite one is suspect.
         suspects = [
@@ -97,25 +119,19 @@ class Agreement:
             if fit >= max(better, SOUND, max(fits) - CLEARLY_BETTER / 2)
         ]
         if 1 <= len(suspects) <= 2:
-            raise RigError(
+            return (
                 f"camera {' or '.join(suspects)} disagrees with the others; calibrate it again, "
-                "check that it is in step and its masks are whole, or remove its footage"
+                "check that it is within a second of them and its masks are whole, or remove its footage"
             )
         if self._typical() < BROKEN:
-            raise RigError(
+            return (
                 f"the hull covers only {self._typical():.0%} of the masks; check that the calibration is "
-                "this rig's, its units and up axis, the cameras' order, and that they are in step"
+                "this rig's, its units and up axis, the cameras' order, and that they start within a second"
             )
+        return None
 
     def _typical(self) -> float:
         return float(np.median([coverage for _, coverage in self._samples]))
-
-    def _unpacked(self, packed: list[np.ndarray]) -> list[np.ndarray]:
-        shapes = self._carver.shapes
-        return [
-            np.unpackbits(bits, count=h * w).reshape(h, w)
-            for bits, (h, w) in zip(packed, shapes, strict=True)
-        ]
 
     def _coverage(self, masks: Sequence[np.ndarray], volume: Volume, used: Sequence[int] = ()) -> float:
         """The share of its mask that the hull covers in a typical camera."""

@@ -1,61 +1,110 @@
 """A rig's recording: one video, mask folder or array file for each camera, read in step."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaitcore.base.threads import thread_count
 from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
-from gaitcore.io.files import (
-    ARRAY_SUFFIXES,
-    DEFAULT_FPS,
-    IMAGE_SUFFIXES,
-    VIDEO_SUFFIXES,
-    StrPath,
-    list_folder,
-    natural_key,
-    suffix,
-)
+from gaitcore.io.files import ARRAY_SUFFIXES, DEFAULT_FPS, StrPath, suffix
 from gaitcore.io.masks import MaskSequence, read_masks
-from gaitcore.io.sources import folder_kind
+from gaitcore.kernels.packing import PackedMask, pack_mask
 from gaitcore.volumetric.hull import RigError
+from gaitcore.volumetric.pairing import find_recordings
 from gaitcore.volumetric.rig import RigTracker
 from gaitcore.volumetric.settings import RigSettings
+from gaitcore.volumetric.synchronise import Instant, Synchroniser
 
 if TYPE_CHECKING:
     from gaitcore.scene.foreground import VideoMasks
     from gaitcore.scene.settings import VideoSettings
 
 RATE_SLACK = 1.02  # 29.97 and 30 are one rate
+FRAMES_AT_ONCE = 13  # that a thread reads of one camera: enough to hide the hand-over
+UNUSED_S = 2.0  # more footage than this that some camera lacks is worth a note
 
-Numbered = Iterator[tuple[int, np.ndarray]]
+Numbered = Iterator[tuple[int, PackedMask]]
 
 
-@dataclass(frozen=True)
 class Footage:
-    """Iterating yields (frame number, one mask for each of `cameras`), for the frames that all have."""
+    """Iterating yields (frame number, one mask for each camera), for each instant that all cameras have.
 
-    cameras: tuple[Camera, ...]
-    streams: "tuple[MaskSequence | VideoMasks, ...]"
-    fps: float
+    A camera that is out of step is moved in time. Frames keep the numbers of the other cameras. The masks
+    are packed, as a `RigTracker` takes them; `np.asarray` gives their pixels.
+
+    Attributes
+    ----------
+    cameras : tuple of Camera
+        Those that have footage, in the masks' order.
+    fps : float
+    corrections : tuple of str
+        What was done to put the last frame that was yielded in step.
+    """
+
+    def __init__(self, streams: "dict[Camera, MaskSequence | VideoMasks]", fps: float) -> None:
+        self.cameras, self.streams, self.fps = tuple(streams), tuple(streams.values()), fps
+        self.corrections: tuple[str, ...] = ()
 
     @property
     def frame_count(self) -> int | None:
         """About how many frames there are, if that is known before reading."""
-        counts = [len(s) if isinstance(s, MaskSequence) else s.frame_count for s in self.streams]
-        return min(filter(None, counts), default=None)
+        return min(filter(None, map(_length, self.streams)), default=None)
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on footage that is damaged or missing. They are complete once all has been read."""
+        lengths, notes = list(map(_length, self.streams)), []
+        for camera, stream, length in zip(self.cameras, self.streams, lengths, strict=True):
+            notes += [f"{camera.name}: {note}" for note in getattr(stream, "notes", ())]
+            if length and max(lengths) - length > UNUSED_S * self.fps:
+                notes.append(
+                    f"{camera.name} has {length} frames and another camera {max(lengths)}; "
+                    "only the time that all of them saw is used"
+                )
+        return notes
 
     def tracker(self, settings: RigSettings | None = None) -> RigTracker:
-        """A tracker to push this footage into."""
-        return RigTracker(Calibration(self.cameras), self.fps, settings)
+        """A tracker to push this footage into. Its templates' notes tell the `corrections`."""
+        return RigTracker(Calibration(self.cameras), self.fps, settings, lambda: self.corrections)
 
-    def __iter__(self) -> Iterator[tuple[int, list[np.ndarray]]]:
-        for number, masks in _merged(list(map(_numbered, self.streams, _renumbering(self.streams)))):
-            if len(present := [mask for mask in masks if mask is not None]) == len(masks):
-                yield number, present
+    def __iter__(self) -> Iterator[tuple[int, list[PackedMask]]]:
+        with ExitStack() as stack:
+            readers = map(_numbered, self.streams, _renumbering(self.streams))
+            streams: list[Numbered] = [stack.enter_context(closing(reader)) for reader in readers]
+            if (workers := self._workers()) > 0:
+                pool = ThreadPoolExecutor(workers)
+                stack.callback(pool.shutdown, cancel_futures=True)
+                streams = [_read_ahead(stream, pool) for stream in streams]
+            for number, masks, corrections in self._in_step(streams):
+                self.corrections = corrections
+                yield number, masks
+
+    def _workers(self) -> int:
+        """How many threads read. Masks decode so fast that the caller, who carves, needs a core too."""
+        has_video = not all(isinstance(stream, MaskSequence) for stream in self.streams)
+        return thread_count() if has_video and thread_count() > 1 else min(thread_count() - 1, 2)
+
+    def _in_step(self, streams: list[Numbered]) -> Iterator[Instant]:
+        heads = [next(stream, None) for stream in streams]
+        sizes = [(head[1].shape[1], head[1].shape[0]) for head in heads if head]
+        if len(sizes) < len(streams):
+            raise RigError(f"{self.cameras[heads.index(None)].name} has no frames; remove its footage")
+        synchroniser = Synchroniser(self.cameras, sizes, self.fps)
+        while any(heads):
+            number = min(head[0] for head in heads if head)
+            masks = [head[1] if head and head[0] == number else None for head in heads]
+            yield from synchroniser.push(number, masks)
+            heads = [
+                head if mask is None else next(stream, None)
+                for head, mask, stream in zip(heads, masks, streams, strict=True)
+            ]
+        yield from synchroniser.flush()
 
 
 def open_footage(
@@ -70,14 +119,19 @@ def open_footage(
     RigError
         If the recordings cannot be paired, or run at different rates.
     """
-    paired = _pair(_recordings(Path(folder)), calibration)
-    streams = tuple(_open(path, video) for path in paired.values())
-    rates = [stream.fps for stream in streams if not isinstance(stream, MaskSequence)] or [DEFAULT_FPS]
+    streams = {
+        camera: _open(path, video) for camera, path in find_recordings(Path(folder), calibration).items()
+    }
+    rates = [s.fps for s in streams.values() if not isinstance(s, MaskSequence)] or [DEFAULT_FPS]
     if fps is None and max(rates) > RATE_SLACK * min(rates):
         raise RigError(
             f"its videos run at {min(rates):g} to {max(rates):g} fps; film every camera at one rate"
         )
-    return Footage(tuple(paired), streams, rates[0] if fps is None else fps)
+    return Footage(streams, rates[0] if fps is None else fps)
+
+
+def _length(stream: "MaskSequence | VideoMasks") -> int:
+    return len(stream) if isinstance(stream, MaskSequence) else stream.frame_count or 0
 
 
 def _renumbering(streams: "Sequence[MaskSequence | VideoMasks]") -> list[int]:
@@ -99,69 +153,30 @@ def _renumbering(streams: "Sequence[MaskSequence | VideoMasks]") -> list[int]:
     return shifts
 
 
-def _numbered(stream: "MaskSequence | VideoMasks", shift: int) -> Numbered:
+def _numbered(
+    stream: "MaskSequence | VideoMasks", shift: int
+) -> Generator[tuple[int, PackedMask], None, None]:
+    items: Iterator[tuple[int, np.ndarray]]
     if isinstance(stream, MaskSequence):
-        return zip((stream.frames + shift).tolist(), map(stream.mask, range(len(stream))), strict=True)
-    items = (item if isinstance(item, tuple) else (index, item) for index, item in enumerate(stream))
-    return ((number + shift, mask) for number, mask in items)
+        items = zip(stream.frames.tolist(), map(stream.mask, range(len(stream))), strict=True)
+    else:
+        items = (item if isinstance(item, tuple) else (index, item) for index, item in enumerate(stream))
+    for number, mask in items:
+        yield number + shift, pack_mask(mask)
 
 
-def _merged(streams: list[Numbered]) -> Iterator[tuple[int, list[np.ndarray | None]]]:
-    """Each frame number that any camera has, with None for the cameras that lack it."""
-    heads = [next(stream, None) for stream in streams]
-    while any(heads):
-        number = min(head[0] for head in heads if head)
-        masks = [head[1] if head and head[0] == number else None for head in heads]
-        yield number, masks
-        heads = [
-            head if mask is None else next(stream, None)
-            for head, mask, stream in zip(heads, masks, streams, strict=True)
-        ]
+def _read_ahead(stream: Numbered, pool: Executor) -> Numbered:
+    """`stream`, which `pool` starts to read at once and keeps one batch ahead."""
 
+    def submit() -> Future[list[tuple[int, PackedMask]]]:
+        return pool.submit(list, islice(stream, FRAMES_AT_ONCE))
 
-def _is_footage(name: str) -> bool:
-    return suffix(name) in VIDEO_SUFFIXES | ARRAY_SUFFIXES and Path(name).stem.lower() != "background"
+    def batches(coming: Future[list[tuple[int, PackedMask]]]) -> Numbered:
+        while batch := coming.result():
+            coming = submit()
+            yield from batch
 
-
-def _recordings(folder: Path) -> dict[str, Path]:
-    """Each camera's recording, by the name of its file or folder."""
-    files, folders = list_folder(folder)
-    found = {}
-    for name in folders:
-        inner, nested = list_folder(folder / name)
-        videos = [file for file in inner if _is_footage(file) and suffix(file) in VIDEO_SUFFIXES]
-        if not any(_is_footage(file) or suffix(file) in IMAGE_SUFFIXES for file in inner):
-            continue
-        if folder_kind(inner, nested, name) == "masks":
-            found[name] = folder / name
-        elif len(videos) > 1:
-            raise RigError(
-                f"{name} holds {', '.join(sorted(videos))}; keep one video, and a background.* clip"
-            )
-        elif videos:
-            found[name] = folder / name / videos[0]
-    # Masks come before the video that they were made from.
-    found = {Path(name).stem: folder / name for name in files if _is_footage(name)} | found
-    return dict(sorted(found.items(), key=lambda item: natural_key(item[0])))
-
-
-def _pair(recordings: dict[str, Path], calibration: Calibration) -> dict[Camera, Path]:
-    """By name; or, if the names differ and the counts agree, in order."""
-    by_name: dict[Camera | None, list[str]] = {}
-    for name in recordings:
-        by_name.setdefault(calibration.find(name), []).append(name)
-    strays = by_name.pop(None, [])
-    named = {camera: by_name[camera] for camera in calibration.cameras if camera in by_name}
-    named = {camera: [camera.name] if camera.name in names else names for camera, names in named.items()}
-    is_whole = len(named) == len(calibration.cameras) or (len(named) > 1 and not strays)
-    if is_whole and all(len(names) == 1 for names in named.values()):
-        return {camera: recordings[names[0]] for camera, names in named.items()}
-    if len(recordings) == len(calibration.cameras):
-        return dict(zip(calibration.cameras, recordings.values(), strict=True))
-    raise RigError(
-        f"it holds {', '.join(recordings) or 'no footage':.200}, and the calibration has "
-        f"{', '.join(calibration.names):.200}; give one video or mask folder for each camera, named after it"
-    )
+    return batches(submit())
 
 
 def _open(path: Path, settings: "VideoSettings | None") -> "MaskSequence | VideoMasks":

@@ -11,6 +11,7 @@ from gaitcore.base.limits import check_voxels
 from gaitcore.geometry.camera import Camera
 from gaitcore.geometry.image_size import fit_to_images
 from gaitcore.kernels.carving import Volume, carve, lens
+from gaitcore.kernels.packing import Mask
 from gaitcore.volumetric.settings import RigSettings
 
 SURVEY_VOXEL_M = 0.2  # the common view is found on a coarse grid
@@ -60,13 +61,8 @@ class Carver:
     def __init__(
         self, cameras: Sequence[Camera], sizes: Sequence[tuple[int, int]], settings: RigSettings | None = None
     ) -> None:
-        if len(cameras) < 2:
-            raise RigError("a rig needs at least two calibrated cameras; for one, pass it as the camera")
         self.settings = settings = settings or RigSettings()
-        try:
-            self.cameras = [fit_to_images(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
-        except ArrayError as error:
-            raise RigError(str(error)) from None
+        self.cameras = sized_cameras(cameras, sizes)
         self.min_views = settings.views_needed(len(cameras))
         self.shapes = [(height, width) for width, height in sizes]
         self.grid = Grid.over(
@@ -74,10 +70,14 @@ class Carver:
         )
         self.lenses = self.grid.lenses(self.cameras)
 
-    def __call__(self, masks: Sequence[np.ndarray]) -> Volume:
+    def __call__(self, masks: Sequence[Mask]) -> Volume:
+        self.check(masks)
+        return carve(masks, self.lenses, self.grid.shape, self.settings.tolerance, self.min_views)
+
+    def check(self, masks: Sequence[Mask]) -> None:
+        """Raise a RigError unless there is a mask of the right size for each camera."""
         if (shapes := [np.shape(mask) for mask in masks]) != self.shapes:
             raise RigError(f"the masks have shapes {shapes}; give one for each camera, of {self.shapes}")
-        return carve(masks, self.lenses, self.grid.shape, self.settings.tolerance, self.min_views)
 
     def covers(self, points: np.ndarray) -> np.ndarray:
         """Whether enough cameras see each of `points` (..., 3) for it to be carved."""
@@ -99,3 +99,13 @@ class Carver:
             )
         (x0, y0), (x1, y1) = floor.min(axis=0) - SURVEY_VOXEL_M, floor.max(axis=0) + SURVEY_VOXEL_M
         return x0, x1, y0, y1
+
+
+def sized_cameras(cameras: Sequence[Camera], sizes: Sequence[tuple[int, int]]) -> list[Camera]:
+    """A rig's cameras, fitted to the (width, height) of their images."""
+    if len(cameras) < 2:
+        raise RigError("a rig needs at least two calibrated cameras; for one, pass it as the camera")
+    try:
+        return [fit_to_images(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
+    except ArrayError as error:
+        raise RigError(str(error)) from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gaitcore.base.errors import NoWalkError
@@ -86,9 +87,10 @@ def read_rig(
         for number, masks in tracked(footage, "carving", footage.frame_count):
             found |= {track: rig.template(track) for track in rig.push(masks, number)}
         found |= {track: rig.template(track) for track in rig.finish()}
-    walked = [(track, template) for track, template in found.items() if template]
+    notes = footage.notes
+    walked = [(track, replace(t, notes=(*t.notes, *notes))) for track, t in found.items() if t]
     if not walked:
-        raise NoWalkError(f"{folder}: {rig.refusal}")
+        raise NoWalkError(f"{folder}: {'; '.join([rig.refusal, *notes])}")
     return dict(sorted(walked, key=lambda item: item[1].start - item[1].stop))
 
 

@@ -34,7 +34,7 @@ def filmed_template(
     motion: Motion, cameras: list[Camera], faults: float = 0.0, seed: int = 0
 ) -> RigTemplate | None:
     """Film one walk with a rig, and make its template."""
-    rig = RigTracker(Calibration(tuple(cameras)), FPS)
+    rig = RigTracker(Calibration(tuple(cameras)), FPS, corrections=tuple)  # simulated cameras are in step
     for masks in film([motion], cameras, faults=faults, seed=seed):
         rig.push(masks)
     return next(filter(None, map(rig.template, rig.finish())), None)

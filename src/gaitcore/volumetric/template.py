@@ -42,6 +42,7 @@ class RigTemplate:
     left_leads: np.ndarray  # for each step
     fps: float
     span: np.ndarray  # the whole track's first frame and one past its last; `frames` may be only a part
+    notes: tuple[str, ...] = ()  # what was corrected in its frames; the walk stores these
 
     @property
     def phases(self) -> np.ndarray:
@@ -74,12 +75,18 @@ class RigTemplate:
         return int(self.span[1])
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        return {
+            field.name: np.asarray(getattr(self, field.name))
+            for field in fields(self)
+            if field.name != "notes"
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "RigTemplate":
         try:
-            parts = {field.name: arrays[field.name] for field in fields(cls) if field.name != "fps"}
+            parts = {
+                field.name: arrays[field.name] for field in fields(cls) if field.name not in ("fps", "notes")
+            }
             template = cls(**parts, fps=float(arrays["fps"]))
             rows = {len(part) for part in (template.frames, template.headings, template.step_width_m)}
             is_whole = (

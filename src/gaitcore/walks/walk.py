@@ -190,5 +190,5 @@ class RigWalk(Walk):
 
     @classmethod
     def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> "RigWalk":
-        facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
+        facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop", "notes")}
         return cls(source=source, track=track, template=template, **facts)
