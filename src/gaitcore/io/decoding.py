@@ -155,7 +155,7 @@ def damage_note(lost: int, damaged: int) -> str | None:
     """A sentence on `lost` frames and `damaged` packets, if there are any."""
     found = [f"{damaged} damaged packet{'s' * (damaged > 1)}"] * (damaged > 0)
     found += [f"{lost} frame{'s' * (lost > 1)} that cannot be decoded"] * (lost > 0)
-    return f"the video has {' and '.join(found)}; the rest was read" if found else None
+    return f"the video has {' and '.join(found)}" if found else None
 
 
 @contextmanager
