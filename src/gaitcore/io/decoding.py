@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -35,8 +34,6 @@ LENGTH_SLACK_S = 0.25
 RETRIES = 20
 # FFmpeg advises against more decoding threads than this.
 MOST_THREADS = 16
-# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def undecodable(name: object) -> FileError:
@@ -165,7 +162,7 @@ def open_file(path: Path) -> Iterator[Source]:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     with os.fdopen(descriptor, "rb", buffering=0) as file:
         try:
-            container = av.open(file, "r", container_options={"protocol_whitelist": "none"}, **ANY_TAGS)
+            container = av.open(file, "r", container_options={"protocol_whitelist": "none"})
         except (av.FFmpegError, OSError):
             raise undecodable(path) from None
         with container:
@@ -181,7 +178,7 @@ def open_url(url: str, name: str, timeout_s: float) -> Iterator[Source]:
     # Probing must end well within the timeout, which covers all of opening.
     options |= {"analyzeduration": str(int(timeout_s / 5 * av.time_base))}
     try:
-        container, cause = av.open(url, "r", container_options=options, timeout=timeout_s, **ANY_TAGS), ""
+        container, cause = av.open(url, "r", container_options=options, timeout=timeout_s), ""
     except (av.FFmpegError, OSError, UnicodeError) as error:
         container = None
         cause = "no answer" if isinstance(error, av.ExitError) else getattr(error, "strerror", "bad address")

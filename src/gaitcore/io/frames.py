@@ -123,7 +123,7 @@ def _to_bgr(picture: "av.VideoFrame") -> np.ndarray:
     converter = _converters.bgr
     # FFmpeg's own buffers come fresh from the system for each frame, which doubles the time; NumPy's
     # are reused. But FFmpeg's kernels write whole blocks, so other widths need its padded rows.
-    if picture.width % KERNEL_PIXELS == 0 and hasattr(converter, "reformat_to"):  # since PyAV 19
+    if picture.width % KERNEL_PIXELS == 0:
         image = np.empty((picture.height + 1, picture.width, 3), np.uint8)[:-1]
         converter.reformat_to(picture, av.VideoFrame.from_numpy_buffer(image, "bgr24"), threads=1)
     else:
