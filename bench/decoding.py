@@ -5,6 +5,8 @@ Usage: python bench/decoding.py VIDEO...
 
 import sys
 import time
+from itertools import takewhile
+from operator import itemgetter
 
 import cv2
 
@@ -16,7 +18,8 @@ ROUNDS = 5
 
 def opencv(path):
     capture = cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    return sum(1 for _ in iter(lambda: capture.read()[0], False))
+    # Like the other readers, it holds each frame until the next has been read.
+    return sum(1 for _ in takewhile(itemgetter(0), iter(capture.read, None)))
 
 
 def colour(path):
