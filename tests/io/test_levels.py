@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from gaitcore.io.layouts import find_walks
 from gaitcore.io.levels import are_masks
 from gaitcore.io.masks import as_masks, read_masks
 from gaitcore.simulate import Walker, side_on
@@ -77,3 +78,19 @@ def test_pictures_are_not_masks_however_much_of_them_is_black():
         assert not are_masks(list(images))
         assert not are_masks(jpeg(images))
     assert not are_masks([night[0] * 0] * 5 + [night[0]])
+
+
+def test_soft_labels_and_a_segmenters_faint_false_alarms_are_taken():
+    labels = [cv2.resize(image, None, fx=0.6, fy=0.6) for image in painted([0, 2, 11, 5, 18])]
+    assert are_masks(labels)
+    soft = np.array([cv2.blur(mask * np.uint8(255), (3, 3)) for mask in MASKS])
+    soft[:, :30, :40] = 25
+    assert not as_masks(soft).stack[:, :30, :40].any()
+
+
+@pytest.mark.parametrize("palette", ["bright and dim", "greys"])
+def test_a_data_set_of_part_maps_is_not_one_of_energy_images(tmp_path, palette):
+    (folder := tmp_path / "ana/monday").mkdir(parents=True)
+    for frame, image in enumerate(painted(PALETTES[palette])):
+        cv2.imwrite(str(folder / f"{frame}.png"), image)
+    assert [entry.path for entry in find_walks(tmp_path).entries] == [str(folder)]

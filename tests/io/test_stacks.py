@@ -8,6 +8,7 @@ import pytest
 from scipy.io import savemat
 
 from gaitcore import GaitError
+from gaitcore.io.images import stated_size
 from gaitcore.io.layouts import find_walks
 from gaitcore.io.masks import read_energy, read_masks
 from gaitcore.simulate import Walker, side_on
@@ -37,6 +38,10 @@ def test_each_file_of_pages_is_a_recording_and_never_one_frame(tmp_path):
     assert [entry.condition for entry in find_walks(tmp_path).entries] == [f"walk{n}" for n in range(4)]
     with pytest.raises(GaitError, match="5 pages"):
         read_masks(tmp_path / "ana")
+
+
+def test_a_tiff_states_the_size_of_its_first_page():
+    assert stated_size(cv2.imencodemulti(".tif", list(WHITE[:2]))[1].tobytes()) == (176, 120)
 
 
 def test_pages_that_are_cut_short_or_form_a_loop_are_refused(tmp_path):

@@ -84,7 +84,7 @@ def _checked_pages(data: bytes, path: StrPath) -> dict[int, Size]:
                 if not index or not tags.get(TIFF_SUBFILE_TYPE, 0) & 1:
                     pages[index] = tags[TIFF_WIDTH], tags[TIFF_HEIGHT]
             return pages
-        width, height = _stated_size(data)
+        width, height = stated_size(data)
         count = _animation_frames(data) if data.startswith(b"\x89PNG") else 1
     except HEADER_ERRORS:
         raise _damaged(path) from None
@@ -93,7 +93,11 @@ def _checked_pages(data: bytes, path: StrPath) -> dict[int, Size]:
     return dict.fromkeys(range(count), (width, height))
 
 
-def _stated_size(data: bytes) -> Size:
+def stated_size(data: bytes) -> Size:
+    """The first page's width and height, from its header. A bad header raises one of HEADER_ERRORS."""
+    if data.startswith(TIFF_SIGNATURES):
+        tags = next(_tiff_directories(data))
+        return tags[TIFF_WIDTH], tags[TIFF_HEIGHT]
     if data.startswith(b"\x89PNG"):
         return struct.unpack_from(">II", data, 16)
     if data.startswith(b"BM"):

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from itertools import pairwise
-from statistics import median
 from typing import Any
 
 from gaitcore.base.errors import GaitError
@@ -23,7 +22,7 @@ from gaitcore.io.files import (
     natural_key,
     suffix,
 )
-from gaitcore.io.images import page_count
+from gaitcore.io.images import page_count, read_image
 from gaitcore.io.masks import read_energy
 from gaitcore.io.sources import FEWEST_FRAMES, mask_file
 
@@ -159,6 +158,8 @@ def _folders(root: str, at: str, depth: int) -> Iterator[tuple[str, list[str], s
     images = [name for name in names if suffix(name) in IMAGE_SUFFIXES]
     files = [name for name in names if suffix(name) in ARRAY_SUFFIXES or suffix(name) in VIDEO_SUFFIXES]
     files = [name for name in files if not name.lower().startswith("background.")]
+    if not (files or images or folders):  # beside other recordings, a MATLAB file is seldom masks
+        files = [name for name in names if suffix(name) == ".mat"]
     if depth >= 3 and len(files) > 1 and (chosen := mask_file(files)):
         files = [chosen]
     if folders and len(images) < max(FEWEST_FRAMES, len(folders) + 1):
@@ -177,10 +178,15 @@ def _in_order(names: list[str]) -> list[str]:
 
 def _are_whole_walks(images: list[str]) -> bool:
     """Whether each image of the tree is a whole walk, as an energy image or as pages, and not one frame."""
-    shares = []
-    for path in images[:: len(images) // 9 + 1]:
-        try:
-            shares.append(1.0 if page_count(path) > 1 else levels.grey_share(read_energy(path), path))
-        except GaitError:
-            shares.append(0.0)
-    return bool(shares) and median(shares) > ENERGY_GREY_SHARE
+    verdicts = [_is_whole_walk(path) for path in images[:: len(images) // 9 + 1]]
+    return 2 * sum(verdicts) > len(verdicts)
+
+
+def _is_whole_walk(path: str) -> bool:
+    try:
+        if page_count(path) > 1:
+            return True
+        shades = levels.grey_share(read_energy(path), path)
+        return shades > ENERGY_GREY_SHARE and levels.may_be_energy(read_image(path))
+    except GaitError:
+        return False

@@ -27,6 +27,14 @@ RINGING_SHARE = 1 / 6
 SMALLEST_PICTURE_SHARE = 0.2
 # Greys with which OpenCV's subtractors, and the CDnet benchmark, mark what is not the person.
 SHADOW_LEVELS = ({0, 127, 255}, {0, 50, 85, 170, 255})
+# In a lossless map, at least this share of pixels equal their neighbour, and of the outline is a sheer step.
+LOSSLESS_SHARE = 0.6
+# Twelve of 64 bins of brightness hold this share of a compressed part map's figure.
+PLATEAU_BINS, PLATEAU_SHARE = 12, 0.65
+# Flat patches at under half the contrast are body parts, not soft edges, from this share of the figure.
+DIM_PART_SHARE = 0.02
+# The least contrast of a compressed mask: on black, and on any other background.
+LEAST_CONTRAST, LEAST_CONTRAST_ON_COLOUR = 64, 128
 
 SQUARE = np.ones((3, 3), np.uint8)
 
@@ -124,6 +132,16 @@ def grey_share(image: np.ndarray, source: object) -> float:
     return 1 - np.count_nonzero(image > high - (high - low) / 8) / lit if lit else 0.0
 
 
+def may_be_energy(image: np.ndarray) -> bool:
+    """False for a part map or a picture between bars, whose shades would pass for an energy image's."""
+    if (image := _subsampled(image)).dtype != np.uint8 or not image.any():
+        return True
+    contrast = _contrast(image, (0.0,) * 4)
+    if not _is_grey(image, 2 * FLAT_LEVELS) or _is_lossless(image, contrast):
+        return False
+    return not _is_picture_between_bars(contrast > contrast.max() * RINGING_SHARE)
+
+
 def check_are_masks(images: Sequence[np.ndarray], source: object) -> None:
     """Raise NotMasksError, naming `source`, unless the sample `images` are masks."""
     if not are_masks(images):
@@ -212,13 +230,12 @@ def _is_lossless(image: np.ndarray, contrast: np.ndarray) -> bool:
     figure = contrast > 0
     inside = _inside(figure, 1)
     repeated = (image[:, 1:] == image[:, :-1]).reshape(len(image), image.shape[1] - 1, -1).all(axis=2)
-    if not inside.any() or inside.all() or repeated[inside[:, 1:]].mean() < 0.6:
+    if not inside[:, 1:].any() or inside.all() or repeated[inside[:, 1:]].mean() < LOSSLESS_SHARE:
         return False
     edge = figure & ~inside
-    steps = contrast[edge] == cv2.dilate(contrast, SQUARE)[edge]
-    if contrast.max() > 3:  # a dark picture's shapes also have flat rims, but all at level 1
-        return bool(steps.mean() > 0.6 and np.mean(contrast[edge] > 1) > 0.15)
-    return bool(steps.mean() > 0.6)
+    if contrast.max() >= FLAT_LEVELS and np.quantile(contrast[edge], 0.85) <= 1:
+        return False  # the shapes in a dark picture have flat rims too, but all at level 1
+    return bool(np.mean(contrast[edge] == cv2.dilate(contrast, SQUARE)[edge]) > LOSSLESS_SHARE)
 
 
 def _is_mask(image: np.ndarray) -> bool | None:
@@ -233,18 +250,22 @@ def _is_mask(image: np.ndarray) -> bool | None:
     if not (high := int(contrast.max())):
         return None
     figure = contrast > (high * RINGING_SHARE if high > LARGEST_LABEL else 0)
+    if high <= FLAT_LEVELS and not any(background) and not _is_lossless(image, contrast):
+        return None  # what compression leaves in an empty frame
     if _border(figure).mean() > 0.5 or _is_picture_between_bars(figure):
         return False
     if high <= LARGEST_LABEL:
-        return background[0] == image.min() and _is_grey(image, 0) and _is_lossless(image, contrast)
+        labels = background[0] == image.min() and _is_grey(image, 0)
+        return bool(labels and (_is_lossless(image, contrast) or _is_one_figure(figure)))
     faint = contrast[(contrast > 0) & (contrast <= FLAT_LEVELS)].size  # labels, or a dark scene's shapes
     if _is_lossless(image, contrast) and not (faint and any(background)):
         return True
-    if not _is_flat(contrast, ~figure):
+    if not _is_flat(contrast, ~figure, black=not any(background)):
         return False
-    if high < 64 or max(background) > LARGEST_LABEL:  # as in a studio, unless the figure is of one tone
-        return high >= 128 and grey_share(contrast, "") <= LARGEST_GREY_SHARE and _is_painted(image, figure)
-    return grey_share(contrast, "") <= LARGEST_GREY_SHARE or _is_painted(image, figure)
+    two_tone = grey_share(contrast, "") <= LARGEST_GREY_SHARE
+    if max(background) > LARGEST_LABEL:  # a studio's backdrop is flat too, so ask for more
+        return high >= LEAST_CONTRAST_ON_COLOUR and two_tone and _is_painted(image, figure)
+    return high >= LEAST_CONTRAST and (two_tone or _is_painted(image, figure))
 
 
 def _is_grey(image: np.ndarray, tolerance: int) -> bool:
@@ -254,20 +275,33 @@ def _is_grey(image: np.ndarray, tolerance: int) -> bool:
     return max(cv2.norm(blue, green, cv2.NORM_INF), cv2.norm(red, green, cv2.NORM_INF)) <= tolerance
 
 
-def _is_picture_between_bars(figure: np.ndarray) -> bool:
+def _largest_blob(figure: np.ndarray) -> list[int]:
+    """Its left, top, width, height and area."""
     stats = cv2.connectedComponentsWithStats(figure.view(np.uint8))[2][1:]
-    _, _, width, height, area = stats[stats[:, cv2.CC_STAT_AREA].argmax()]
-    return bool(area > SMALLEST_PICTURE_SHARE * figure.size and area > 0.85 * width * height)
+    return stats[stats[:, cv2.CC_STAT_AREA].argmax()].tolist()
 
 
-def _is_flat(contrast: np.ndarray, background: np.ndarray) -> bool:
+def _is_picture_between_bars(figure: np.ndarray) -> bool:
+    _, _, width, height, area = _largest_blob(figure)
+    rectangle = area > SMALLEST_PICTURE_SHARE * figure.size and area > 0.85 * width * height
+    return rectangle and (width >= height or height > 0.9 * len(figure))
+
+
+def _is_one_figure(figure: np.ndarray) -> bool:
+    """Whether nearly all that is lit is one upright shape, as in labels that were resized smoothly."""
+    _, _, width, height, area = _largest_blob(figure)
+    return height > width and area > 0.9 * np.count_nonzero(figure)
+
+
+def _is_flat(contrast: np.ndarray, background: np.ndarray, black: bool) -> bool:
     """Whether the background shows nothing. Blurring removes noise, and leaves a dark scene's shapes."""
     clear = _inside(background, 10)
     if not clear.any():
         return bool(np.median(contrast[background]) <= FLAT_LEVELS)
     blurred = cv2.blur(contrast, (9, 9))
     noise = cv2.mean(cv2.absdiff(contrast, blurred), clear.view(np.uint8))[0]
-    low, high = np.percentile(blurred[clear][::7], [0.5, 99.5])
+    # On pure black, a segmenter's faint false alarms may cover a little.
+    low, high = np.percentile(blurred[clear][::7], [0.5, 95 if black else 99.5])
     return bool(high - low <= 1 + noise)
 
 
@@ -281,7 +315,7 @@ def _is_painted(image: np.ndarray, figure: np.ndarray) -> bool:
     counts = np.histogram(shades, 64, (0, 256))[0]
     if _is_grey(image, 2 * FLAT_LEVELS) and counts[:56].sum() > 0.1 * len(shades):
         counts = counts[:56]  # an energy image has one plateau too, the brightest
-    return bool(np.sort(counts)[-12:].sum() > 0.65 * counts.sum())
+    return bool(np.sort(counts)[-PLATEAU_BINS:].sum() > PLATEAU_SHARE * counts.sum())
 
 
 def _has_parts(image: np.ndarray) -> bool:
@@ -298,10 +332,9 @@ def _has_parts(image: np.ndarray) -> bool:
     if any(set(np.unique(grey)) <= shadows for shadows in SHADOW_LEVELS):
         return False
     floor = 0 if _is_lossless(image, contrast) else high * RINGING_SHARE
-    dim_patches = _inside((contrast > floor) & (contrast <= high / 2), 1) & (
-        _local_range(grey) <= FLAT_LEVELS
-    )
-    return np.count_nonzero(dim_patches) > 0.02 * np.count_nonzero(contrast > floor)
+    dim = _inside((contrast > floor) & (contrast <= high / 2), 1)
+    dim_patches = np.count_nonzero(dim & (_local_range(grey) <= FLAT_LEVELS))
+    return dim_patches > DIM_PART_SHARE * np.count_nonzero(contrast > floor)
 
 
 def _parts(image: np.ndarray, background: tuple[float, ...], lossless: bool) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaitcore.base.limits import check_image_size
 from gaitcore.io.files import DEFAULT_FPS, IMAGE_SUFFIXES, FileError, list_folder, read_bytes, suffix
-from gaitcore.io.images import _stated_size, read_image
+from gaitcore.io.images import read_image, stated_size
 from gaitcore.io.levels import are_masks
 from gaitcore.io.numbering import number_frames
 
@@ -27,7 +27,7 @@ def read_photograph(path: Path) -> np.ndarray:
     """(height, width, 3) BGR uint8, turned upright as its EXIF data says."""
     data = read_bytes(path)
     with suppress(ValueError, LookupError, struct.error, cv2.error):
-        width, height = _stated_size(data)
+        width, height = stated_size(data)
         check_image_size(width, height, path)
         if (image := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)) is not None:
             return image
