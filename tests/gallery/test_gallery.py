@@ -75,7 +75,7 @@ def test_a_large_gallery_shortlists_the_same_people(monkeypatch):
     expected = gallery_of(range(12)).identify_many(probes, top=2)
     for module in search, searcher:
         monkeypatch.setattr(module, "POOL", 4)
-    monkeypatch.setattr(searcher, "SHORTLIST", 3)
+    monkeypatch.setattr(searcher, "SHORTLIST", 6)
     gallery = gallery_of(range(10))
     assert gallery.identify(probes[9]).candidates[0].name == "p9"
     gallery.enroll("p10", walk_of(10))

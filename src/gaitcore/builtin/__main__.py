@@ -2,8 +2,6 @@
 
 import click
 
-from gaitcore.freeview import appearance
-from gaitcore.io.bundles import to_bytes
 from gaitcore.models.files import BUILT_IN
 from gaitcore.models.fitting import fit_camera
 from gaitcore.models.model import built_in_model
@@ -14,8 +12,10 @@ from gaitcore.walks.walk import RigWalk
 WALKERS = 800, 12  # people, and walks of each
 
 
-def views() -> bytes:
-    return to_bytes(appearance.ViewEstimator.fit(simulated_people(*WALKERS)[0]).arrays())
+def quality() -> bytes:
+    from gaitcore.models.training.quality.recipe import quality_file, simulated_scenes
+
+    return quality_file(simulated_scenes(click.get_current_context().params["assets"]))
 
 
 def network() -> bytes:
@@ -39,7 +39,7 @@ def rig() -> bytes:
 
 
 PARTS = {
-    "views": (views, "views"),
+    "quality": (quality, "quality"),
     "network": (network, "camera"),
     "camera": (camera, "camera"),
     "rig": (rig, "rig"),
@@ -48,9 +48,10 @@ PARTS = {
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-def main(parts: tuple[str, ...]) -> None:
-    """Remake PARTS; by default the views, the network with all that follows it, and the rig."""
-    for part in parts or ("views", "network", "rig"):
+@click.option("--assets", default=".", help="The folder with MakeHuman's files.")
+def main(parts: tuple[str, ...], assets: str) -> None:
+    """Remake PARTS; by default the quality, the network with all that follows it, and the rig."""
+    for part in parts or ("quality", "network", "rig"):
         make, name = PARTS[part]
         (BUILT_IN / f"{name}.gait").write_bytes(make())
         click.echo(f"wrote {name}.gait")

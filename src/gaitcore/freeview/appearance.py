@@ -1,63 +1,64 @@
-"""Estimate the view from looks alone, for aligned masks and lone GEIs, which have no trajectory.
+"""The view from the silhouettes alone, for walks whose trajectory is missing or misleading.
 
-Silhouettes from the front and from the back are much alike, so 0 and 180 are often confused. That costs
-little, since the two serve as references for each other.
+Silhouettes at views v and 180 - v are much alike, and differ only by perspective. Someone who turns
+keeps turning the same way for a while, and that settles which of the two each step shows.
 """
-
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.freeview.descriptor import describe
+from gaitcore.freeview.cues import VIEW, energy_cues, read_cues, view_basis
 from gaitcore.freeview.segment import Segment
-from gaitcore.io.arrays import load_npz
-from gaitcore.matching.lda import Projection, fit_lda, group_means
 
-BUILT_IN = Path(__file__).parents[1] / "builtin" / "views.gait"
-STEP_DEGREES = 10
-CLASSES = 360 // STEP_DEGREES
-DIMS, SHRINKAGE = 8, 0.05  # views lie on one curve, and further directions only add noise
-
-
-class ViewEstimator(NamedTuple):
-    projection: Projection
-    centres: np.ndarray  # (classes, dims), of unit length
-
-    @classmethod
-    def fit(cls, segments: Sequence[Segment]) -> "ViewEstimator":
-        """LDA with views as the classes. Each segment is seen both ways round, and as a lone GEI."""
-        segments = [*segments, *(segment.as_gei() for segment in segments[::2])]
-        features = describe([*segments, *(segment.mirrored() for segment in segments)])
-        views = np.array([segment.folded_view for segment in segments])
-        classes = np.round(np.r_[views, -views] / STEP_DEGREES).astype(int) % CLASSES
-        projection = fit_lda(features, classes, DIMS, SHRINKAGE)
-        centres = group_means(projection.apply(features), classes, CLASSES)
-        return cls(projection, centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-9))
-
-    def view_of(self, segment: Segment) -> float:
-        """The view, 0-360, that the segment's frames show as they are stored."""
-        scores = self.centres @ self.projection.apply(describe([segment]))[0]
-        best = int(scores.argmax())
-        before, peak, after = scores.take([best - 1, best, best + 1], mode="wrap").tolist()
-        return (best + (after - before) / (2 * (2 * peak - before - after) or 1)) * STEP_DEGREES % 360
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {**self.projection.arrays(), "centres": self.centres}
-        return {name: array.astype(np.float16) for name, array in arrays.items()}
+EVERY_DEGREE = view_basis(np.arange(360))
+GRID_DEGREES = 10
+GRID = view_basis(np.arange(0, 360, GRID_DEGREES))
+# The turns that a step may make, in cells of the grid; the cost of each, and of going from one to another.
+TURNS = np.arange(-6, 7)
+TURN_COSTS = 0.1 * np.abs(TURNS) + 0.7 * np.abs(TURNS[:, None] - TURNS) ** 0.8
+# For each turn and view, the view a step earlier.
+EARLIER = (np.arange(GRID.shape[1]) - TURNS[:, None]) % GRID.shape[1]
+# No step counts against a view by more than this, in log-likelihood, since its masks may be faulty.
+MOST_EVIDENCE = 6.0
 
 
-@cache
-def built_in_estimator() -> ViewEstimator:
-    """The one that was fitted to simulated walkers."""
-    arrays = load_npz(BUILT_IN)
-    return ViewEstimator(Projection.from_arrays(arrays), arrays["centres"].astype(np.float32))
+def steady_view(cues: np.ndarray) -> float:
+    """The likeliest view, 0-360, of frames that all have about the same one. `cues` are `read_cues`'s."""
+    return float((cues[:, VIEW].sum(0) @ EVERY_DEGREE).argmax())
+
+
+def stepwise_views(cues: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The view of each step of an unbroken walk, by the Viterbi algorithm over views and rates of turn.
+
+    Parameters
+    ----------
+    cues
+        What `read_cues` gives for the walk's frames.
+    starts
+        The row at which each step starts.
+
+    Returns
+    -------
+    numpy.ndarray
+        Degrees, unwrapped: they run on past 360 for someone who walks in circles.
+    """
+    evidence = np.add.reduceat(cues[:, VIEW], starts) @ GRID / np.diff(starts, append=len(cues))[:, None]
+    evidence = np.maximum(evidence - evidence.max(1, keepdims=True), -MOST_EVIDENCE)
+    scores, choices = evidence[0] - TURN_COSTS[len(TURNS) // 2, :, None] / 2, []
+    for likelihoods in evidence[1:]:
+        options = scores[:, EARLIER] - TURN_COSTS[..., None]  # (earlier turn, turn, view)
+        choices.append(options.argmax(0))
+        scores = options.max(0) + likelihoods
+    turn, view = divmod(int(scores.argmax()), GRID.shape[1])
+    views = [view]
+    for choice in reversed(choices):
+        views.append(views[-1] - TURNS[turn])
+        turn, view = choice[turn, view], EARLIER[turn, view]
+    return GRID_DEGREES * np.array(views[::-1], float)
 
 
 def with_view(segment: Segment, view: float | None) -> Segment:
     """Label a segment that is not yet mirrored with `view`, or else with the view that it seems to have."""
-    if view is None:
-        return segment.seen_from(built_in_estimator().view_of(segment), "appearance")
-    return segment.seen_from(view, "given")
+    if view is not None:
+        return segment.seen_from(view, "given")
+    cues = energy_cues(segment) if segment.bits is None else read_cues(segment.bits)
+    return segment.seen_from(steady_view(cues), "appearance")

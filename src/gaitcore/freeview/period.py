@@ -26,13 +26,13 @@ ALIKE_PEAKS = 0.5
 CANDIDATES, NEAR = 160, 13
 
 
-class Rhythm(NamedTuple):
+class Period(NamedTuple):
     period: float  # frames per cycle of two steps
     strength: float  # the peak's score; 0 if none was found, and the period is the typical one
     curve: np.ndarray  # NAC at lags of 0, 1, 2... frames
 
 
-def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Rhythm:
+def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Period:
     """The rhythm of aligned frames `bits` (n, 64), whose numbers `frames` may have gaps."""
     reach = int(1.25 * LONGEST_S * fps) + 1
     if frames[-1] - frames[0] >= len(bits):
@@ -44,7 +44,7 @@ def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Rhythm:
     curve = kernels.nac(bits, max(min(reach, len(bits) - 1 - int(OVERLAP_S * fps)), 0))
     lags = curve.nonzero()[0]  # the others have no pair of frames
     if len(lags) < 3:
-        return Rhythm(TYPICAL_S * fps, 0.0, curve)
+        return Period(TYPICAL_S * fps, 0.0, curve)
 
     periods, prior, samples = _candidates(fps)
     quarter, half, late, whole, beyond = np.interp(samples, lags, curve[lags], right=np.nan)
@@ -53,7 +53,7 @@ def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Rhythm:
     score = np.where(np.isnan(cycle), np.where(step > CLEAR_STEP, step, 0), cycle + np.fmax(step, 0))
     best = int((score * prior).argmax())
     if score[best] <= 0:
-        return Rhythm(TYPICAL_S * fps, 0.0, curve)
+        return Period(TYPICAL_S * fps, 0.0, curve)
     # The prior chooses the peak, and must not shift it.
     near = slice(max(best - NEAR, 0), best + NEAR + 1)
     weights = np.maximum(score[near] - 0.9 * score[near].max(), 0)
@@ -61,7 +61,7 @@ def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Rhythm:
     alike = step[best] > ALIKE_PEAKS * cycle[best]
     if alike and period >= 2 * SHORTEST_S * fps and _mirrored_after(bits, round(period / 4)):
         period /= 2
-    return Rhythm(period, float(score[best]), curve)
+    return Period(period, float(score[best]), curve)
 
 
 def _mirrored_after(bits: np.ndarray, lag: int) -> bool:

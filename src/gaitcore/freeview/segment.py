@@ -35,6 +35,11 @@ class Segment:
         return min(self.view, 360 - self.view)
 
     @property
+    def frame_numbers(self) -> np.ndarray:
+        """The number in the source of each row of `bits`."""
+        return np.arange(self.start, self.stop) if self.frames is None else self.frames
+
+    @property
     def gei(self) -> np.ndarray:
         """The GEI (Eq. 4), (64, 64) in 0..1.
 

@@ -30,21 +30,44 @@ LANDMARK_WEIGHTS = np.array([1, 1, 0.25])
 def ground_path(
     silhouettes: Silhouettes, camera: Camera | None, fov: float | None, source: str
 ) -> np.ndarray:
-    """Where the person stands in each frame, (n, 2) metres from the camera, seen from above."""
-    x = silhouettes.centres[:, 0]
+    """Where the person stands in each frame, seen from above.
+
+    Parameters
+    ----------
+    silhouettes
+        Frames of whole pictures, not crops.
+    camera, fov
+        The calibrated camera; without one, the degrees across the picture of a level camera.
+    source
+        What errors call the recording.
+
+    Returns
+    -------
+    numpy.ndarray
+        (n, 2) metres from the camera; NaN where it moved by an unknown amount.
+
+    Raises
+    ------
+    GaitError
+        If the pictures are not of the calibrated size.
+    """
+    x, (shift_x, shift_y) = silhouettes.centres[:, 0], silhouettes.camera_shifts.T
     width, height = silhouettes.image_sizes[0].tolist()
     if camera is None:
         matrix = pinhole_matrix((width, height), fov or DEFAULT_FOV)
         metres_per_pixel = STATURE_M / silhouettes.heights
-        return np.array([(x - matrix[0, 2]) * metres_per_pixel, matrix[0, 0] * metres_per_pixel]).T
+        places = (x - matrix[0, 2] + 1j * matrix[0, 0]) * metres_per_pixel
+        if shift_x.any():  # a camera that pans to the right moves the background to the left
+            places *= np.exp(1j / matrix[0, 0] * shift_x)
+        return places.view(float).reshape(-1, 2)
     camera = fit_to_images(camera, (width, height), source)
     rows = [silhouettes.boxes[:, 1] - 0.5, silhouettes.centres[:, 1], silhouettes.boxes[:, 3] - 0.5]
-    rays = np.stack([camera.rays(np.stack([x, y], 1)) for y in rows])
+    rays = np.stack([camera.rays(np.nan_to_num(np.stack([x - shift_x, y - shift_y], 1))) for y in rows])
     rays /= np.linalg.norm(rays[..., :2], axis=2, keepdims=True)
     # Each landmark's ray climbs by its height above the camera over the range; solve for 1 / range.
     rise = LANDMARK_HEIGHTS_M - camera.centre[2]
     nearness = (LANDMARK_WEIGHTS * rise) @ rays[..., 2] / (LANDMARK_WEIGHTS @ rise**2)
-    return rays[1, :, :2] / nearness.clip(1e-3)[:, None]
+    return rays[1, :, :2] / np.where(np.isnan(shift_x), np.nan, nearness.clip(1e-3))[:, None]
 
 
 class Line(NamedTuple):

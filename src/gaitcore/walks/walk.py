@@ -7,29 +7,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from gaitcore.base.errors import NoWalkError, expect
-from gaitcore.freeview import splitting
 from gaitcore.freeview.appearance import with_view
 from gaitcore.freeview.energy import align_energy
-from gaitcore.freeview.period import TYPICAL_S, find_period
+from gaitcore.freeview.period import TYPICAL_S
 from gaitcore.freeview.segment import Segment
+from gaitcore.freeview.splitting import Splitter
 from gaitcore.freeview.trajectory import ground_path
 from gaitcore.geometry.camera import Camera
 from gaitcore.io.bundles import flatten
 from gaitcore.io.files import DEFAULT_FPS
 from gaitcore.io.masks import as_masks
 from gaitcore.tracks.silhouettes import Silhouettes, align, usable
-from gaitcore.walks.checks import check_known, moves, why_too_short
-from gaitcore.walks.quality import POOR_BELOW, assess
+from gaitcore.walks.checks import check_frames, check_known, check_motion
+from gaitcore.walks.quality import POOR_BELOW, assess, assess_segments, assess_template
+from gaitcore.walks.selection import select_frames
 
 if TYPE_CHECKING:
     from gaitcore.volumetric import RigTemplate
-
-# Less than about one step shows too few poses to describe anyone.
-SHORTEST_S = 0.45
-# A long stride with its shadow is narrower than this, in body heights.
-WIDEST = 1.2
-# Someone who stays in one place in a whole image walks only if their rhythm is this clear.
-TREADMILL_STRENGTH = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,11 +98,14 @@ class Walk:
         if arrays["engine"] == CameraWalk.engine:
             segments = list(map(Segment.from_arrays, samples))
             if "quality" not in facts:  # release 0.1.0 stored none
-                facts |= assess(segments)._asdict()
+                facts |= assess_segments(segments)._asdict()
             return CameraWalk(**facts, segments=segments)
         from gaitcore.volumetric import RigTemplate
 
-        return RigWalk(**facts, template=RigTemplate.from_arrays(samples[0]))
+        template = RigTemplate.from_arrays(samples[0])
+        if "quality" not in facts:
+            facts |= assess_template(template)._asdict()
+        return RigWalk(**facts, template=template)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -139,32 +136,21 @@ class CameraWalk(Walk):
         check_known(view, fps, fov)
         expect(camera, Camera | None, "a calibration's camera(name)")
         kept, fps = usable(silhouettes), float(fps)
-        if len(kept) < max(SHORTEST_S * fps, 3):
-            raise NoWalkError(f"{source}: {why_too_short(silhouettes, len(kept), fps)}")
-        if 2 * np.count_nonzero(kept.boxes[:, 2] - kept.boxes[:, 0] > WIDEST * kept.heights) > len(kept):
-            raise NoWalkError(
-                f"{source}: the figure is wider than tall; turn the images so that people stand"
-            )
-        rhythm = find_period(kept.bits, kept.frames, fps)
-        path, segments = None, []
-        if not kept.cropped:
-            path = ground_path(kept, camera, fov, source)
-            segments = splitting.by_trajectory(kept, rhythm.period, fps, path)
-            if not segments and rhythm.strength < TREADMILL_STRENGTH:
-                raise NoWalkError(
-                    f"{source}: the person stays in one place and takes no steps; record them walking"
-                )
-        if view is not None or not segments:
-            path, segments = None, splitting.by_looks(kept, rhythm.period, fps, view)
-        if not any(map(moves, segments)):
-            raise NoWalkError(
-                f"{source}: the silhouette hardly changes, so nobody takes steps; record a walk"
-            )
+        check_frames(silhouettes, kept, fps, source)
+        chosen = select_frames(kept.bits, kept.frames, fps)
+        quality, notes = assess(chosen)
+        path = None if kept.cropped else ground_path(kept, camera, fov, source)[chosen.rows]
+        if quality < POOR_BELOW:
+            check_motion(chosen, path, source, notes)
+        rhythm = chosen.rhythm
+        splitter = Splitter(chosen.bits, chosen.frames, chosen.cues, rhythm, chosen.slowdown * fps, path)
+        segments = splitter.segments(view)
+        traced = path is not None and any(segment.view_source == "trajectory" for segment in segments)
         start, last = kept.frames[[0, -1]].tolist()
         return cls(
             source=source, period=rhythm.period, fps=fps, start=start, stop=last + 1, track=track,
-            **assess(segments)._asdict(), segments=segments, nac=rhythm.curve,
-            path=None if path is None else np.column_stack([kept.frames, path]),
+            quality=quality, notes=notes, segments=segments, nac=rhythm.nac,
+            path=np.column_stack([chosen.frames, path]) if traced and path is not None else None,
         )  # fmt: skip
 
     @classmethod
@@ -173,7 +159,7 @@ class CameraWalk(Walk):
         check_known(view, DEFAULT_FPS, None)
         period = TYPICAL_S * DEFAULT_FPS
         segment = with_view(Segment(0.0, 0, 1, period, None, align_energy(gei, source)), view)
-        facts = assess([segment])._asdict()
+        facts = assess_segments([segment])._asdict()
         return cls(
             source=source, period=period, fps=DEFAULT_FPS, start=0, stop=1, segments=[segment], **facts
         )
@@ -190,5 +176,6 @@ class RigWalk(Walk):
 
     @classmethod
     def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> "RigWalk":
-        facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop", "notes")}
-        return cls(source=source, track=track, template=template, **facts)
+        facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
+        quality, notes = assess_template(template)
+        return cls(source=source, track=track, template=template, quality=quality, notes=notes, **facts)

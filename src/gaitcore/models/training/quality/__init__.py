@@ -1,0 +1,1 @@
+"""Training of the small networks behind a walk's view, rhythm and quality."""

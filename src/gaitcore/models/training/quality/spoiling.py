@@ -1,0 +1,120 @@
+"""Changes to simulated masks: those that leave a good walk, and those that make a poor one."""
+
+import cv2
+import numpy as np
+
+from gaitcore.freeview.cues import FIGURES
+
+
+def varied(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Close-ups (frames, height, width) of a good walk, with what the simulator's walkers lack."""
+    masks = masks.copy()
+    top, height = _extent(masks)
+    middle = masks.shape[2] / 2
+    skirt, load, umbrella, shadow, child, smooth = rng.random(6) < (0.06, 0.12, 0.03, 0.08, 0.1, 0.35)
+    if skirt:
+        waist, hem = (top + height * rng.uniform((0.45, 0.68), (0.55, 0.92))).astype(int)
+        for mask in masks[:, waist:hem]:
+            if mask.any():
+                cv2.fillConvexPoly(mask, cv2.convexHull(cv2.findNonZero(mask)), 255)
+    prop = np.zeros_like(masks[0])
+    if load:
+        centre = middle + height * rng.uniform(-0.2, 0.2), top + height * rng.uniform(0.25, 0.65)
+        corners = cv2.boxPoints((centre, height * rng.uniform(0.08, 0.3, 2), rng.normal(0, 10)))
+        cv2.fillConvexPoly(prop, corners.astype(np.int32), 255)
+    if umbrella:
+        rim = int(middle + height * rng.normal(0, 0.05)), int(top + height * rng.uniform(0, 0.08))
+        axes = (height * rng.uniform((0.22, 0.1), (0.32, 0.16))).astype(int).tolist()
+        cv2.ellipse(prop, rim, axes, rng.normal(0, 8), 180, 360, 255, -1)
+    if shadow:
+        size = height * rng.uniform((0.15, 0.02), (0.5, 0.07))
+        cv2.ellipse(prop, ((middle + rng.normal(0, 0.2) * size[0], top + 0.98 * height), size, 0), 255, -1)
+    masks |= prop
+    if child:  # a larger head on shorter legs
+        rows = np.linspace(0, 1, masks.shape[1])
+        rows -= rng.uniform(0.02, 0.09) * np.sin(np.pi * rows)
+        masks = masks.take(np.rint(rows * (masks.shape[1] - 1)).astype(int), 1)
+    if smooth:  # as a segmentation network draws them
+        blurred = cv2.GaussianBlur(np.concatenate(masks), (0, 0), height * rng.uniform(0.006, 0.02))
+        masks = (blurred > rng.uniform(75, 150)).reshape(masks.shape) * np.uint8(255)
+    return masks
+
+
+def flawed(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A part of the body lost, or a blob gained, in a run of frames. The walk stays a good one."""
+    masks = masks.copy()
+    top, height = _extent(masks)
+    first = rng.integers(len(masks))
+    x, y = masks.shape[2] / 2 + height * rng.normal(0, 0.08), top + height * rng.random() ** 1.5
+    size, shade = height * rng.uniform(0.06, 0.25, 2), 255 * (rng.random() < 0.3)
+    speed = height * rng.normal(0, 0.02)
+    for step, mask in enumerate(masks[first : first + rng.integers(2, 12)]):
+        cv2.ellipse(mask, ((x + speed * step, y), size, 0), shade, -1)
+    return masks
+
+
+def spoilt(masks: np.ndarray, figure: str, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`masks` with one of the faults in `FIGURES`. `others` are as many masks of someone else."""
+    masks = masks.copy()
+    top, height = _extent(masks)
+    rows, columns = np.ogrid[: masks.shape[1], : masks.shape[2]]
+    across, down = (columns - masks.shape[2] / 2) / height, (rows - top) / height
+    edge = rng.normal(0, 0.15) * across + rng.normal(0, 0.02 * rng.random(), across.shape)
+    if figure == "lower hidden":
+        return masks * (down + edge < rng.uniform(0.35, 0.8))
+    if figure == "upper hidden":
+        return masks * (down + edge > rng.uniform(0.2, 0.6))
+    if figure == "side hidden":
+        return masks * (rng.choice([-1, 1]) * across > rng.uniform(-0.015, 0.03))
+    if figure == "not upright":
+        if rng.random() < 0.6:
+            return masks[:, ::-1].copy()
+        return _warped(masks, cv2.getRotationMatrix2D((0, 0), rng.uniform(35, 325), 1)[:, :2])
+    if figure == "distorted":
+        return _warped(
+            masks, np.diag([rng.uniform(0.35, 0.58) if rng.random() < 0.6 else rng.uniform(1.8, 2.3), 1])
+        )
+    if figure == "reflected":
+        return np.array([_reflected(mask, rng) for mask in masks])
+    if figure == "merged":
+        shift = height * rng.uniform((0.14, -0.12), (0.35, 0.12))
+        room = (0, 0), (int(0.2 * height),) * 2, (int(0.3 * height),) * 2
+        return np.pad(masks, room) | np.roll(np.pad(others, room), shift.astype(int), (2, 1))
+    assert figure == FIGURES[-1]
+    return np.array([_shapeless(rng) for _ in masks])
+
+
+def _extent(masks: np.ndarray) -> tuple[int, int]:
+    _, top, _, height = np.median([cv2.boundingRect(mask) for mask in masks[::3]], 0).astype(int)
+    return top, max(height, 16)
+
+
+def _warped(masks: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    side = masks.shape[1] * 3 // 2
+    affine = np.c_[matrix, side / 2 - matrix @ masks.shape[:0:-1] / 2]
+    return np.array([cv2.warpAffine(mask, affine, (side, side)) for mask in masks]) > 127
+
+
+def _reflected(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With its mirror image on a shiny floor, or its long shadow."""
+    _, top, _, height = cv2.boundingRect(mask)
+    padded = np.pad(mask, ((0, len(mask)), (len(mask) // 2,) * 2))
+    floor, shadow = top + height - 1, rng.random() < 0.3
+    slant, scale = (rng.normal(0, 0.5), rng.uniform(0.3, 0.8)) if shadow else (0, 1)
+    affine = np.array([[1, slant, -slant * floor], [0, -scale, (1 + scale) * floor]], float)
+    image = cv2.warpAffine(padded, affine, padded.shape[::-1], flags=cv2.INTER_NEAREST)
+    image[floor + int(height * rng.uniform(0.28, 1)) :] = 0
+    return padded | image
+
+
+def _shapeless(rng: np.random.Generator) -> np.ndarray:
+    """Scenery: a strip of wall, a bush, a car."""
+    mask, width = np.zeros((96, 96), np.uint8), rng.uniform(4, 40)
+    for _ in range(rng.integers(1, 7)):
+        box = rng.normal(48, (width / 4, 12)), rng.uniform((2, 15), (width + 4, 70)), rng.normal(0, 15)
+        if rng.random() < 0.5:
+            cv2.ellipse(mask, box, 255, -1)
+        else:
+            cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), 255)
+    noise = cv2.resize(rng.random((12, 12), np.float32), (96, 96)) - 0.5
+    return cv2.blur(mask, (7, 7)) + rng.uniform(0, 400) * noise > 200
