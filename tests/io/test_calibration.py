@@ -254,6 +254,7 @@ def test_what_cannot_be_inferred_is_asked_for(tmp_path):
 def test_cameras_are_found_by_name_or_number():
     calibration = Calibration(tuple(CAMERAS))
     assert calibration.camera("Cam_02") is calibration.camera("2") is CAMERAS[1]
+    assert Calibration((replace(CAMERAS[0], name="entr\u00e9e"),)).find("entre\u0301e")
     for name in (None, "cam12"):
         with pytest.raises(GaitError, match="cam1, cam2, cam3"):
             calibration.camera(name)

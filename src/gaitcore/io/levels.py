@@ -19,6 +19,8 @@ LARGEST_GREY_SHARE = 0.55
 LARGEST_BORDER_SHARE = 0.75
 # Larger images are subsampled to this many pixels a side before they are judged.
 JUDGED_SIDE = 480
+# A smaller image than this shows no scene, so its low values are labels and not darkness.
+LARGEST_CROP_PIXELS = 128 * 128
 # Grey levels by which compression makes a flat area vary, away from its edges.
 FLAT_LEVELS = 4
 # Compression rings around a figure by less than this share of its contrast; palettes' dimmest parts have 1/4.
@@ -190,7 +192,10 @@ def _border(image: np.ndarray) -> np.ndarray:
 
 def _subsampled(image: np.ndarray) -> np.ndarray:
     step = -(-max(image.shape[:2]) // JUDGED_SIDE)
-    return _opaque(image[::step, ::step])
+    image = _opaque(image[::step, ::step])
+    return (
+        image[..., 0].copy() if image.ndim == 3 and image.dtype == np.uint8 and _is_grey(image, 0) else image
+    )
 
 
 def _opaque(image: np.ndarray) -> np.ndarray:
@@ -243,7 +248,7 @@ def _is_mask(image: np.ndarray) -> bool | None:
     if image.dtype != np.uint8:
         grey = one_channel(image) if image.ndim == 3 else image
         return not np.isfinite(grey).all() or grey_share(grey, "") <= LARGEST_GREY_SHARE
-    if is_binary(image):
+    if _is_two_tone(image) or (image.size <= LARGEST_CROP_PIXELS and 0 < image.max() <= LARGEST_LABEL):
         return True
     background = _background(image)
     contrast = _contrast(image, background)
@@ -256,7 +261,7 @@ def _is_mask(image: np.ndarray) -> bool | None:
         return False
     if high <= LARGEST_LABEL:
         labels = background[0] == image.min() and _is_grey(image, 0)
-        return bool(labels and (_is_lossless(image, contrast) or _is_one_figure(figure)))
+        return bool(labels and (_is_one_figure(figure) or _is_lossless(image, contrast)))
     faint = contrast[(contrast > 0) & (contrast <= FLAT_LEVELS)].size  # labels, or a dark scene's shapes
     if _is_lossless(image, contrast) and not (faint and any(background)):
         return True
@@ -266,6 +271,17 @@ def _is_mask(image: np.ndarray) -> bool | None:
     if max(background) > LARGEST_LABEL:  # a studio's backdrop is flat too, so ask for more
         return high >= LEAST_CONTRAST_ON_COLOUR and two_tone and _is_painted(image, figure)
     return high >= LEAST_CONTRAST and (two_tone or _is_painted(image, figure))
+
+
+def _is_two_tone(image: np.ndarray) -> bool:
+    """A quick test for the usual mask: black and one colour, with at most a thin soft edge between them."""
+    if is_binary(image):
+        return True
+    if image.ndim == 3 or (high := int(image.max())) <= LARGEST_LABEL:
+        return False
+    lit = cv2.countNonZero(image)
+    patches = cv2.countNonZero(cv2.erode(((image > 0) & (image < high * 7 // 8)).view(np.uint8), SQUARE))
+    return lit < 0.6 * image.size and patches < DIM_PART_SHARE * min(lit, image.size / 10)
 
 
 def _is_grey(image: np.ndarray, tolerance: int) -> bool:
@@ -284,7 +300,7 @@ def _largest_blob(figure: np.ndarray) -> list[int]:
 def _is_picture_between_bars(figure: np.ndarray) -> bool:
     _, _, width, height, area = _largest_blob(figure)
     rectangle = area > SMALLEST_PICTURE_SHARE * figure.size and area > 0.85 * width * height
-    return rectangle and (width >= height or height > 0.9 * len(figure))
+    return rectangle and width > height / 2  # a body is narrower than any upright picture
 
 
 def _is_one_figure(figure: np.ndarray) -> bool:
@@ -320,6 +336,8 @@ def _is_painted(image: np.ndarray, figure: np.ndarray) -> bool:
 
 def _has_parts(image: np.ndarray) -> bool:
     """Whether a threshold at half the brightest value would lose a part, or keep the background."""
+    if image.ndim == 2 and (image.max() <= LARGEST_LABEL or _is_two_tone(image)):
+        return False
     grey = one_channel(image) if image.ndim == 3 else image
     colourless = _is_grey(image, 2 * FLAT_LEVELS)
     background = _background(image)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,6 +119,8 @@ def load_calibration(
 
 
 def _plain(name: str) -> str:
+    """Without case, separators or leading zeros. macOS spells accents in file names as separate marks."""
+    name = unicodedata.normalize("NFC", name)
     return re.sub(r"[\W_]|(?<!\d)0+(?=\d)", "", name.casefold())
 
 
