@@ -3,8 +3,6 @@
 #include "kernels/jgm.h"
 
 #include <algorithm>
-#include <array>
-#include <utility>
 #include <vector>
 
 #include "kernels/l1.h"
@@ -18,13 +16,9 @@ using std::ptrdiff_t;
 
 constexpr int kSteps = 20, kStretch = 4, kSlopes = kSteps / kStretch - 1;
 constexpr ptrdiff_t kTaskPeople = 2048;
-constexpr int kAhead = 32;  // people ahead for whom memory is asked
+constexpr int kAhead = 32;  // how many people ahead rows are prefetched
 
-template <int... Step>
-constexpr std::array<float, kSteps + 1> alphas_of(std::integer_sequence<int, Step...>) {
-  return {float{Step} / kSteps...};
-}
-constexpr auto kAlphas = alphas_of(std::make_integer_sequence<int, kSteps + 1>());
+constexpr float alpha_of(int step) { return static_cast<float>(step) / kSteps; }
 
 inline Floats residual(Floats gap, float alpha, Floats span) {
   return multiply_add(broadcast(alpha), span, gap);
@@ -35,19 +29,19 @@ struct Block {
   const float *const *left, *const *right;
 };
 
-// Sums term(trial, lane, probe - right, right - left) over the dimensions, and fetches the rows `soon`.
+// Sums term(trial, lane, probe - right, right - left) over the dimensions, and prefetches the rows `soon`.
 template <int Trials, class Term>
 [[gnu::always_inline]] inline void sum_trials(const Floats* probe, Block block, int dims,
                                               const float* const* soon, Floats* out, const Term& term) {
   constexpr int kHalf = kWidth / 2;
   Floats sums[Trials][kHalf];
   // Two people at a time, whose sums are folded into one before they leave the registers.
-  for (int first = 0; first < kHalf; ++first) {
+  for (ptrdiff_t first = 0; first < kHalf; ++first) {
     Floats running[2][Trials];
     for (int trial = 0; trial < Trials; ++trial) running[0][trial] = running[1][trial] = Floats{};
     each_vector(dims, [&](size_t at, auto read) __attribute__((always_inline)) {
       for (int half = 0; half < 2; ++half) {
-        const int lane = first + half * kHalf;
+        const ptrdiff_t lane = first + half * kHalf;
         __builtin_prefetch(soon[lane] + at);
         const Floats right = read(block.right[lane]);
         const Floats gap = load(reinterpret_cast<const float*>(probe) + at) - right,
@@ -66,19 +60,20 @@ struct Best {
 };
 
 Best search(const Floats* probe, Block block, int dims) {
-  Floats rises[kSlopes], distances[kStretch + 1];
+  Floats slopes[kSlopes], distances[kStretch + 1];
   // The distance rises by span * sign(residual) for each unit of alpha.
   sum_trials<kSlopes>(
-      probe, block, dims, block.left + kAhead, rises, [](int trial, int, Floats gap, Floats span) {
-        return Floats(Ints(span) ^ (Ints(residual(gap, kAlphas[kStretch * (trial + 1)], span)) & INT32_MIN));
+      probe, block, dims, block.left + kAhead, slopes, [](int trial, ptrdiff_t, Floats gap, Floats span) {
+        return Floats(Ints(span) ^ (Ints(residual(gap, alpha_of(kStretch * (trial + 1)), span)) & INT32_MIN));
       });
   Ints start{};
-  for (const Floats rise : rises) start += (rise < 0) & kStretch;
-  int32_t starts[kWidth];
-  store(starts, start);
+  for (const Floats slope : slopes) start += (slope < 0) & kStretch;
+  float first_alphas[kWidth];
+  store(first_alphas, __builtin_convertvector(start, Floats) / kSteps);
   sum_trials<kStretch + 1>(probe, block, dims, block.right + kAhead, distances,
-                           [&](int trial, int lane, Floats gap, Floats span) {
-                             return magnitude(residual(gap, kAlphas[starts[lane] + trial], span));
+                           [&](int trial, ptrdiff_t lane, Floats gap, Floats span) {
+                             const Floats first = residual(gap, first_alphas[lane], span);
+                             return magnitude(trial ? residual(first, alpha_of(trial), span) : first);
                            });
   Floats least = distances[0];
   Ints best = start;

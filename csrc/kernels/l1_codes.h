@@ -76,8 +76,8 @@ struct Grid {
     });
   }
 
-  // A row whose code distance reaches this lies farther than `distance`. The margins cover float32's
-  // rounding.
+  // A row whose code distance reaches this lies farther than `distance`.
+  // The margins cover float32's rounding.
   int64_t limit(float distance, int dims) const {
     const double steps = double{distance} * steps_per_unit * (1 + 2e-7 * (dims + 64)) + 1.001 * dims;
     return 1 + static_cast<int64_t>(std::min(steps, 255.0 * dims));

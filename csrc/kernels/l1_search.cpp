@@ -18,13 +18,13 @@ constexpr int kTogether = 4;                // probes that share each load of co
 constexpr ptrdiff_t kGroup = 128;           // probes that share each pass over the gallery
 constexpr ptrdiff_t kWorthCoding = 8;       // probes for which coding a chunk on the spot pays
 constexpr ptrdiff_t kTaskValues = 1 << 20;  // less work than this is not worth waking a thread
-constexpr int kAheadBytes = 4096;           // how far ahead of a scan memory is asked for
+constexpr int kAheadBytes = 4096;           // how far ahead of a scan memory is prefetched
 
 // Distances to kWidth rows in a run, of which the first `count` exist.
 Floats run_distances(const float* rows, ptrdiff_t count, const float* probe, int dims) {
   if (count < kWidth)
     return distances_to(probe, dims, [&](ptrdiff_t row) { return rows + std::min(row, count - 1) * dims; });
-  // Memory is asked for in order, and a little at a time.
+  // Memory is prefetched in order, and a little at a time.
   const float* soon = rows + kAheadBytes / sizeof(float);
   return distances_to(probe, dims, [&](ptrdiff_t row) {
     __builtin_prefetch(soon);
@@ -180,13 +180,14 @@ void l1_encode(const float* features, ptrdiff_t chunks, int dims, uint8_t* recor
 void l1_top_k(const Chunk* chunks, ptrdiff_t chunk_count, Probes probes, ptrdiff_t k, float* distances,
               int64_t* rows) {
   const int dims = probes.dims;
-  // Threads take groups of probes. With fewer groups than threads, each takes a stripe of the gallery
-  // instead.
+  // Threads take groups of probes. With fewer groups than threads, each takes a stripe of the gallery.
   const ptrdiff_t groups = (probes.count + kGroup - 1) / kGroup;
-  const ptrdiff_t worth =
+  const ptrdiff_t useful_tasks =
       chunk_count * kChunkRows * dims / (kTaskValues / std::clamp<ptrdiff_t>(probes.count, 1, kGroup));
   const ptrdiff_t stripes =
-      groups >= thread_count() ? 1 : std::clamp<ptrdiff_t>(std::min(worth, chunk_count), 1, thread_count());
+      groups >= thread_count()
+          ? 1
+          : std::clamp<ptrdiff_t>(std::min(useful_tasks, chunk_count), 1, thread_count());
   const auto search_group = [&](ptrdiff_t group) {
     const ptrdiff_t first = probes.count * group / groups,
                     count = probes.count * (group + 1) / groups - first;
