@@ -1,6 +1,7 @@
 """Run a network with ONNX Runtime."""
 
 import os
+import threading
 from functools import cached_property
 from typing import Any
 
@@ -33,10 +34,30 @@ class OnnxNetwork:
     def _session(self) -> Any:
         # Official builds report to their maker unless this is set before they load.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ModuleNotFoundError:  # it is published for a new Python months after the other libraries
+            return OpenCvSession(self.onnx)
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
+
+
+class OpenCvSession:
+    """Stands in for ONNX Runtime's session with OpenCV's engine, which is slower."""
+
+    def __init__(self, onnx: bytes) -> None:
+        self._onnx, self._thread = np.frombuffer(onnx, np.uint8), threading.local()
+
+    def run(self, _outputs: None, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        import cv2
+
+        if not hasattr(self._thread, "net"):  # a net holds its inputs, so threads cannot share one
+            self._thread.net = cv2.dnn.readNetFromONNX(self._onnx)
+        net = self._thread.net
+        for name, array in inputs.items():
+            net.setInput(np.ascontiguousarray(array), name)
+        return [output.copy() for output in net.forward(net.getUnconnectedOutLayersNames())]
