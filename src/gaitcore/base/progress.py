@@ -12,7 +12,20 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def on_progress(listener: Listener) -> Iterator[None]:
-    """Within this block, long work calls `listener(task, done, total)`; an unknown total is None."""
+    """Within this block, long work reports how far it has come.
+
+    Parameters
+    ----------
+    listener
+        It is called as `listener(task, done, total)`. An unknown total is None.
+
+    Examples
+    --------
+    >>> with on_progress(print):
+    ...     letters = list(tracked("ab", "spelling", 2))
+    spelling 1 2
+    spelling 2 2
+    """
     token = _listener.set(listener)
     try:
         yield

@@ -1,9 +1,13 @@
 """One limit on threads, for every library that gaitcore computes with."""
 
 import os
+import sys
 from collections.abc import Callable
 
 from gaitcore.base.errors import ArrayError
+
+# A library that is loaded later reads its limit from one of these.
+VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 _count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _listeners: list[Callable[[int], None]] = []
@@ -21,7 +25,7 @@ def on_thread_count(listener: Callable[[int], None]) -> None:
 
 
 def set_thread_count(count: int) -> None:
-    """Limit gaitcore's own threads; `set_threads` limits OpenCV and BLAS too."""
+    """Limit gaitcore's own threads; `set_threads` limits the libraries too."""
     global _count
     if not 1 <= count <= 1024:
         raise ArrayError(f"the thread count is {count}; it must be from 1 to 1024")
@@ -31,10 +35,27 @@ def set_thread_count(count: int) -> None:
 
 
 def set_threads(count: int) -> None:
-    """Use at most `count` threads or worker processes: in the kernels, OpenCV, BLAS and batch reading."""
+    """Use at most `count` threads or worker processes. The default is one for each core.
+
+    It holds for the kernels, batch work, video decoding, OpenCV, BLAS and PyTorch, whether they are imported
+    before or after. To that end it sets OMP_NUM_THREADS and its like, which child processes inherit.
+
+    Parameters
+    ----------
+    count
+        From 1 to 1024.
+
+    Raises
+    ------
+    GaitError
+        If it is outside that range.
+    """
+    set_thread_count(count)
+    os.environ.update(dict.fromkeys(VARIABLES, str(_count)))
     import cv2
     from threadpoolctl import threadpool_limits
 
-    set_thread_count(count)
     cv2.setNumThreads(_count)
     threadpool_limits(_count)
+    if (torch := sys.modules.get("torch")) is not None:
+        torch.set_num_threads(_count)

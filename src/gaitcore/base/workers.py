@@ -1,26 +1,19 @@
 """Run many small jobs on all cores, or on an executor of the caller's."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import (
-    BrokenExecutor,
-    Executor,
-    ProcessPoolExecutor,
-    ThreadPoolExecutor,
-    as_completed,
-)
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
-import cv2
 from threadpoolctl import threadpool_limits
 
 from gaitcore.base.errors import GaitError
-from gaitcore.base.progress import on_progress
+from gaitcore.base.progress import on_progress, tracked
 from gaitcore.base.threads import set_thread_count, thread_count
 
 Item = TypeVar("Item")
@@ -28,6 +21,8 @@ Outcome = TypeVar("Outcome")
 
 # Jobs travel in about this many batches, and never more than this many in one.
 BATCH = 64
+
+_cores_taken = threading.Lock()
 
 
 def spread(
@@ -42,7 +37,10 @@ def spread(
             yield from zip(batch, _run(job, batch), strict=True)
         return
     with nullcontext(executor) if executor else _local_pool(workers) as pool:
-        futures = {pool.submit(_run, job, batch): batch for batch in batches}
+        with warnings.catch_warnings():
+            # The first job forks. Python counts the libraries' idle threads too, which do not mind that.
+            warnings.filterwarnings("ignore", ".*multi-threaded, use of fork", DeprecationWarning)
+            futures = {pool.submit(_run, job, batch): batch for batch in batches}
         try:
             for future in as_completed(futures):
                 yield from zip(futures.pop(future), future.result(), strict=True)
@@ -55,6 +53,21 @@ def spread(
                 future.cancel()
 
 
+def map_in_threads(job: Callable[[Item], Outcome], items: Sequence[Item], task: str) -> list[Outcome]:
+    """`job(item)` for each item, in order, on all cores. It is for jobs that mostly release Python's lock."""
+    if thread_count() == 1 or not _cores_taken.acquire(blocking=False):
+        return [_run(job, [item])[0] for item in tracked(items, task, len(items))]
+    try:
+        # BLAS's own threads would spin on the cores that these need.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
+            try:
+                return list(tracked(pool.map(job, items), task, len(items)))
+            finally:
+                pool.shutdown(cancel_futures=True)
+    finally:
+        _cores_taken.release()
+
+
 def _run(job: Callable[[Item], Outcome], batch: Sequence[Item]) -> list[Outcome]:
     with on_progress(lambda *_: None):  # the caller reports the whole, not each job
         return [job(item) for item in batch]
@@ -62,8 +75,16 @@ def _run(job: Callable[[Item], Outcome], batch: Sequence[Item]) -> list[Outcome]
 
 @contextmanager
 def _local_pool(workers: int) -> Iterator[Executor]:
-    """Forked processes where that is safe, else threads: spawning would run the user's script again."""
-    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+    """Forked processes where that is safe, else threads: spawning would run the user's script again.
+
+    It is not safe beside another Python thread, whose locks a child would wait on for ever.
+    """
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    import cv2
+
+    if sys.platform != "linux" or threading.active_count() > 1 or multiprocessing.current_process().daemon:
         with ThreadPoolExecutor(workers) as threads:
             yield threads
         return
@@ -79,6 +100,7 @@ def _local_pool(workers: int) -> Iterator[Executor]:
 
 def _start_worker() -> None:
     """One thread each; and end without a word on Ctrl-C, or when the parent is killed."""
+    import multiprocessing
 
     def follow(parent: Any) -> None:
         parent.join()

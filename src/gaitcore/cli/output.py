@@ -13,6 +13,7 @@ from gaitcore.base.progress import on_progress
 
 # Work that ends sooner draws no bar, and so never pays for importing Rich.
 BAR_DELAY_S = 0.5
+REDRAW_S = 0.1
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
@@ -36,25 +37,30 @@ def printable(text: str) -> str:
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Draw a bar for each long task, when standard error is a terminal."""
-    start = time.monotonic()
+    start = drawn = time.monotonic()
     bars: Any = None
     tasks: dict[str, Any] = {}
 
     def draw(task: str, done: int, total: int | None) -> None:
-        nonlocal bars
+        nonlocal bars, drawn
         if bars is None:
             if time.monotonic() - start < BAR_DELAY_S or not sys.stderr.isatty():
                 return
             from rich.console import Console
             from rich.progress import Progress
 
-            bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+            # Rich would redraw from a thread, and workers are not forked beside one.
+            console, redirect = Console(stderr=True), sys.stdout.isatty()
+            bars = Progress(console=console, auto_refresh=False, transient=True, redirect_stdout=redirect)
             stack.enter_context(bars)
         if task not in tasks:
             tasks[task] = bars.add_task(printable(task).replace("[", r"\["), total=total)
         bars.update(tasks[task], completed=done, total=total)
         if done == total:
             bars.remove_task(tasks.pop(task))
+        if time.monotonic() - drawn > REDRAW_S:
+            bars.refresh()
+            drawn = time.monotonic()
 
     with ExitStack() as stack, on_progress(draw):
         yield
