@@ -1,14 +1,16 @@
-"""A large gallery, filled with random templates: opening, searching, enrolling and erasing."""
+"""Many probes at once; and opening, searching, enrolling and erasing in a gallery of random templates."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
 import numpy as np
 
 import gaitcore
-from bench.harness import MB, Case
+from bench.harness import CORES, MB, Case, use_threads
 from bench.one_camera import masks_of
 from gaitcore.gallery.store import Store, Templates
+from gaitcore.kernels.l1_search import PROBES_THAT_PAY
 from gaitcore.matching import sphere
 
 TEMPLATES_EACH = 10
@@ -32,11 +34,37 @@ def open_and_identify(path, walk):
         return gallery.identify(walk)
 
 
-def cases(setting):
-    templates, path, model = 100_000 * setting.scale, setting.scratch / "large.db", gaitcore.built_in_model()
-    enrolled, probe, other = (
-        gaitcore.Walk.from_masks(masks_of(*key), fps=30) for key in ((0, 0), (0, 1), (1, 0))
+def shifted(walk, frames):
+    """The same walk later in its recording, which a gallery does not take for one that it has."""
+    segments = [replace(s, start=s.start + frames, stop=s.stop + frames) for s in walk.segments]
+    return replace(walk, segments=segments)
+
+
+def many_probes_case(count):
+    gallery = gaitcore.Gallery()
+    for person in range(50):
+        gallery.enroll(str(person), gaitcore.Walk.from_masks(masks_of(person, 0), fps=30), force=True)
+    walks = [gaitcore.Walk.from_masks(masks_of(person, 1), fps=30) for person in range(10)] * (count // 10)
+
+    def identify(threads):
+        use_threads(threads)
+        matches = gallery.identify_many(map(replace, walks))  # copies, since a model remembers each walk
+        return [match.candidates[0].name for match in matches]
+
+    return Case(
+        f"identify_many of {count:,} walks, on {len(CORES)} cores",
+        partial(identify, len(CORES)),
+        lambda ours, theirs: ours == theirs == [str(person) for person in range(10)] * (count // 10),
+        {"the same on one core": partial(identify, 1)},
+        speedup=1.7,
+        all_cores=False,
     )
+
+
+def cases(setting):
+    yield many_probes_case(1000 * setting.scale)
+    templates, path, model = 100_000 * setting.scale, setting.scratch / "large.db", gaitcore.built_in_model()
+    enrolled, probe = (gaitcore.Walk.from_masks(masks_of(0, seed), fps=30) for seed in (0, 1))
     fill(path, model, templates)
     gallery = gaitcore.Gallery(path)
     gallery.enroll("ana", enrolled)
@@ -48,18 +76,26 @@ def cases(setting):
         f"open {templates:,} templates and identify",
         partial(open_and_identify, path, probe),
         found,
-        megabytes=1.5 * templates * model.dims * 4 / MB if setting.scale > 1 else None,
+        seconds=3.4 / 3 if templates == 1_000_000 else None,
+        megabytes=0.1 * templates * model.dims * 4 / MB if setting.scale > 1 else None,
         all_cores=False,
     )
-    gallery.identify(probe)  # loads the index, which the case above times
+    for _ in range(PROBES_THAT_PAY + 2):  # these load the templates, and then code them
+        gallery.identify(probe)
     yield Case(f"identify among {templates:,} templates", partial(gallery.identify, probe), found)
 
-    small, names = gaitcore.Gallery(setting.scratch / "small.db"), map(str, count())
+    small, other = (
+        gaitcore.Gallery(setting.scratch / "small.db"),
+        gaitcore.Walk.from_masks(masks_of(1, 0), fps=30),
+    )
+    small.enroll("ana", enrolled)
+    # Each is a new walk of one person, and is checked against the others.
+    walks = (shifted(other, frames) for frames in count())
     yield Case(
-        f"enrol one more beside {templates:,} templates",
-        lambda: gallery.enroll(next(names), other),
+        f"enrol one more walk beside {templates:,} templates",
+        lambda: gallery.enroll("ben", next(walks)),
         lambda ours, theirs: len(ours) == len(theirs) == 1,
-        {"the same in an empty gallery": lambda: small.enroll(next(names), other)},
+        {"the same beside one person": lambda: small.enroll("ben", next(walks))},
         speedup=1 / 1.5,
         all_cores=False,
     )
@@ -68,5 +104,6 @@ def cases(setting):
         f"erase one person of {templates:,} templates",
         lambda: gallery.remove(next(doomed)),
         lambda walks: walks == 1,
+        seconds=14 / 3 if templates == 1_000_000 else None,
         all_cores=False,
     )

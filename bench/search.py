@@ -31,6 +31,11 @@ def our_index(gallery):
     return index
 
 
+def fill_and_search(make_index, gallery, probes):
+    index = make_index(gallery)
+    return [index.search(probe, 10) for probe in probes][-1]
+
+
 def same_rows(ours, theirs):
     return np.allclose(ours[0], theirs[0], rtol=1e-5) and np.array_equal(np.sort(ours[1]), np.sort(theirs[1]))
 
@@ -39,13 +44,22 @@ def search_cases(rows):
     gallery = normal(rows, DIMS)
     size, at_goal = f"{rows:,} × {DIMS}", rows == 1_000_000
     yield Case(
-        f"build the index, {size}",
+        f"fill the index, {size}",
         partial(our_index, gallery),
         lambda ours, theirs: len(ours) == theirs.ntotal,
         {FAISS: partial(flat_index, gallery)},
         megabytes=1.5 * gallery.nbytes / MB,
     )
+    singles = normal(16, 1, DIMS, seed=1)
+    for count in 1, len(singles):
+        yield Case(
+            f"fill the index, {size}, and search it {count} time(s)",
+            partial(fill_and_search, our_index, gallery, singles[:count]),
+            same_rows,
+            {FAISS: partial(fill_and_search, flat_index, gallery, singles[:count])},
+        )
     ours, theirs = our_index(gallery), flat_index(gallery)
+    ours.search(normal(l1_search.PROBES_THAT_PAY + 1, DIMS), 1)  # only now does it make its codes
     for count, goal in (1, 3), (64, 10):
         probes = normal(count, DIMS, seed=1)
         work, peers = f"top 10 in {size}, {count} probe(s)", {FAISS: partial(theirs.search, probes, 10)}

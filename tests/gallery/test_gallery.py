@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from walks import gallery_of, small_model, walk_of
 
 import gaitcore
 from gaitcore import GaitError, Gallery, Matching
+from gaitcore.base import threads
 from gaitcore.gallery import search, searcher
 
 
@@ -15,6 +18,14 @@ def test_known_people_are_named_and_strangers_are_not():
     for match in matches:
         assert len({candidate.name for candidate in match.candidates}) == 3
         assert match.candidates == sorted(match.candidates, key=lambda candidate: candidate.distance)
+
+
+def test_many_walks_are_shared_among_threads_and_keep_their_order(monkeypatch):
+    gallery, walks = gallery_of(range(4)), [replace(walk_of(n % 7, 90, 1)) for n in range(200)]
+    monkeypatch.setattr(threads, "_count", 3)
+    for match, walk in zip(gallery.identify_many(walks), walks, strict=True):
+        alone = gallery.identify(replace(walk))
+        assert (match.name, match.false_accept) == (alone.name, pytest.approx(alone.false_accept, rel=0.01))
 
 
 def test_a_gallery_of_one_does_not_name_everyone():

@@ -12,7 +12,7 @@ PASSER_BY_CHANCE = 0.05
 # A walk is plainly another enrolled person's if a new person would match anyone so well with this chance.
 SOMEONE_ELSE_CHANCE = 0.002
 # That is worth working out only if their template is nearer than this share of the RUNNER_UP-th person's.
-STANDS_OUT, RUNNER_UP = 0.85, 6
+STANDS_OUT, RUNNER_UP = 0.7, 6
 # Only this many of the latest templates are searched for it, so that enrolling costs the same at any size.
 CHECKED_TEMPLATES = 1 << 17
 FORCE = "enrol it anyway with --force (force=True)"

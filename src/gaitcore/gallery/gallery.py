@@ -22,6 +22,9 @@ from gaitcore.models.model import Model, built_in_model, load_model, sample_view
 from gaitcore.walks.groups import as_walks
 from gaitcore.walks.walk import Walk
 
+# A thread takes this many walks at a time.
+WALKS_AT_ONCE = 64
+
 
 class Gallery:
     """The people who can be named. Threads may share it, and processes its file. It is a context manager.
@@ -307,6 +310,12 @@ class Gallery:
                 self._store.set_model(model.data)
 
     def _matches(self, walks: list[Walk], top: int = 1) -> list[Match]:
+        if len(walks) > WALKS_AT_ONCE:
+            from gaitcore.base.workers import map_in_threads
+
+            batches = [walks[start : start + WALKS_AT_ONCE] for start in range(0, len(walks), WALKS_AT_ONCE)]
+            found = map_in_threads(partial(self._matches, top=top), batches, "identifying")
+            return [match for batch in found for match in batch]
         _describe(self._searcher.known.model or self.model, walks)
         return self._store.read(partial(self._searcher.matches, walks, top, self.false_accept))
 
