@@ -137,7 +137,8 @@ def load_partition(path: StrPath) -> Partition:
         If the file is not of that form, or puts a person or a walk on both sides.
     """
     data = _parse(path, json.loads, "JSON")
-    sets = {"PROBE_SET": [], "GALLERY_SET": []} | (data if isinstance(data, dict) else {})
+    sets: dict[str, Any] = {"PROBE_SET": [], "GALLERY_SET": []}
+    sets |= data if isinstance(data, dict) else {}
     lists: list[Any] = [sets.get(key) for key in ("TRAIN_SET", "TEST_SET", "PROBE_SET", "GALLERY_SET")]
     if not all(map(_names, lists)):
         raise ProtocolError(f'{path}: it needs "TRAIN_SET" and "TEST_SET", each a list of names in quotes')

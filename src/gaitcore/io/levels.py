@@ -306,7 +306,7 @@ def _is_picture_between_bars(figure: np.ndarray) -> bool:
 def _is_one_figure(figure: np.ndarray) -> bool:
     """Whether nearly all that is lit is one upright shape, as in labels that were resized smoothly."""
     _, _, width, height, area = _largest_blob(figure)
-    return height > width and area > 0.9 * np.count_nonzero(figure)
+    return height > width and area > 0.9 * int(figure.sum())
 
 
 def _is_flat(contrast: np.ndarray, background: np.ndarray, black: bool) -> bool:
@@ -352,7 +352,7 @@ def _has_parts(image: np.ndarray) -> bool:
     floor = 0 if _is_lossless(image, contrast) else high * RINGING_SHARE
     dim = _inside((contrast > floor) & (contrast <= high / 2), 1)
     dim_patches = np.count_nonzero(dim & (_local_range(grey) <= FLAT_LEVELS))
-    return dim_patches > DIM_PART_SHARE * np.count_nonzero(contrast > floor)
+    return bool(dim_patches > DIM_PART_SHARE * np.count_nonzero(contrast > floor))
 
 
 def _parts(image: np.ndarray, background: tuple[float, ...], lossless: bool) -> np.ndarray:

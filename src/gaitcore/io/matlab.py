@@ -3,7 +3,6 @@
 scipy.io.loadmat is not used: one damaged byte can crash it, and it unpacks without a limit.
 """
 
-import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -94,7 +93,7 @@ def _variables(data: memoryview, order: str) -> Iterator[Variable]:
 
 
 def _masks_variable(variables: list[Variable], path: StrPath) -> Variable:
-    stacks = [v for v in variables if v.kind == "numbers" and len(v.shape) in (3, 4) and math.prod(v.shape)]
+    stacks = [v for v in variables if v.kind == "numbers" and len(v.shape) in (3, 4) and 0 not in v.shape]
     stacks = [v for v in stacks if v.name == "masks"] or stacks
     if len(stacks) != 1:
         found = ", ".join(f"{v.name} ({'×'.join(map(str, v.shape))} {v.kind})" for v in variables)

@@ -49,7 +49,7 @@ def decode_stream(stream: bytes, height: int, width: int, depth: int) -> np.ndar
     inflater = zlib_ng.decompressobj()
     try:
         filtered = inflater.decompress(stream, size + 1)
-    except zlib_ng.error:
+    except zlib_ng.error:  # type: ignore[misc]
         return None
     if not inflater.eof or len(filtered) != size or not width or not height:
         return None
