@@ -1,4 +1,4 @@
-"""The faults of real masks, made the way background subtraction makes them: by thresholding a contrast."""
+"""The faults of real masks, made as subtraction and segmentation make them: by thresholding a soft image."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitcore.base.errors import ArrayError
-from gaitcore.simulate.figure import MATERIALS, SHADOW
+from gaitcore.simulate.figure import BAG, MATERIALS, SHADOW
 
 # How often each material is nearly the colour of what is behind it, or the shadow dark enough to count.
 BORDERLINE = np.array([0.15, 0.12, 0.03, 0.08, 0.25, 0.06, 0.1])
@@ -38,6 +38,17 @@ class Faults:
         return cls(
             contrasts.astype(np.uint8), int(threshold), int(noise), blobs, blur, rng.random(2) * (1, 0.7)
         )
+
+    @classmethod
+    def of_segmenter(cls, rng: np.random.Generator) -> "Faults":
+        """A small segmentation network's: smooth and rounded, with thin gaps closed, and no holes or shadow.
+
+        It may leave out what is carried.
+        """
+        contrasts = np.full(len(MATERIALS), 255, np.uint8)
+        contrasts[SHADOW], contrasts[BAG] = 0, 255 * (rng.random() < 0.7)
+        threshold, noise = rng.integers((100, 5), (136, 30)).tolist()
+        return cls(contrasts, threshold, noise, 0, int(rng.choice([5, 5, 7])), np.zeros(2))
 
     def masks(self, images: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Masks of 0 and 255 from (frames, height, width) images painted with `contrasts`."""

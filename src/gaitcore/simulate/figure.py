@@ -181,7 +181,14 @@ def _bag(size: dict[str, float], kind: str, side: int, rng: np.random.Generator)
     left = 1 - 2 * side
     bottom: End
     long, thick, tall = rng.uniform((0.06, 0.02, 0.1), (0.115, 0.05, 0.19))
-    if kind == "backpack":
+    if kind == "box":
+        x, top = size["waist_depth"] + long, rng.uniform(0.05, 0.13)
+        yield BAG, (CHEST, x, 0, top, long, 0.12, 0.01), (CHEST, x, 0, top - tall, long, 0.12, 0.01)
+    elif kind == "umbrella":
+        rim, y = size["back"] + rng.uniform(0.15, 0.22), left * 0.05
+        yield BAG, _ball(CHEST, 0.4 * size["back"], 0.006, 0.12, 2 * y), _ball(CHEST, rim, 0.006, 0.04, y)
+        yield BAG, (CHEST, 0.04, y, rim, 0.27, 0.27, 0.01), (CHEST, 0.04, y, rim + 0.06, 0.15, 0.15, 0.035)
+    elif kind == "backpack":
         x, top = -size["chest_depth"] - thick - 0.005, size["back"] - rng.uniform(0.03, 0.1)
         bottom = (CHEST, x - 0.012, 0, top - tall - 0.02, thick + 0.014, 0.085, 0.035)
         yield BAG, (CHEST, x + 0.008, 0, top, thick, 0.07, 0.035), bottom

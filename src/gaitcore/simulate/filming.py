@@ -57,14 +57,14 @@ def film_colour(
 
 
 def close_up(
-    motion: Motion, camera: Camera, stature_px: int = 96, *, faults: float = 0.0, seed: int = 0
+    motion: Motion, camera: Camera, stature_px: int = 96, *, faults: float | Faults = 0.0, seed: int = 0
 ) -> np.ndarray:
     """Masks (frames, height, width), cropped and zoomed so that the walker is about `stature_px` tall.
 
     They keep the camera's perspective but not the trajectory, and cost far less than whole frames.
     """
     rng = np.random.default_rng(seed)
-    flaw = Faults.random(rng, faults)
+    flaw = faults if isinstance(faults, Faults) else Faults.random(rng, faults)
     size = int(0.8 * stature_px), int(1.25 * stature_px)
     projection = _projection(camera)
     middles = np.c_[motion.positions, np.tile([0.48 * motion.height_m, 1], (len(motion), 1))] @ projection.T

@@ -1,6 +1,6 @@
 """Joint angles over the gait cycle: textbook clinical curves, and each person's departure from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,12 +65,17 @@ class Gait:
         """This gait on one walk. A `pace` above 1 is shared between longer steps and quicker ones."""
         share = np.sqrt(pace * rng.lognormal(0, 0.025))
         draws = REPEAT * rng.normal(size=(len(MEANS), KEYS + 2))
-        curves = _departed(self.curves, draws)
-        for name, power in (("thigh", 0.9), ("knee", 0.3), ("arm", 1.5), ("elbow", 1.5)):
+        gait = Gait(_departed(self.curves, draws), self.cycle_s / share, self.sway)
+        return gait.amplified(thigh=share**0.9, knee=share**0.3, arm=share**1.5, elbow=share**1.5)
+
+    def amplified(self, **factors: float) -> "Gait":
+        """This gait with the amplitude of each named curve of LIMB_CURVES scaled, on both sides."""
+        curves = self.curves.copy()
+        for name, factor in factors.items():
             rows = list(LIMB_CURVES).index(name) + np.array([0, LIMBS])
             level = curves[rows].mean(1, keepdims=True)
-            curves[rows] = level + (curves[rows] - level) * share**power
-        return Gait(curves, self.cycle_s / share, self.sway)
+            curves[rows] = level + (curves[rows] - level) * factor
+        return replace(self, curves=curves)
 
     def stride(self, leg: float) -> float:
         """The ground covered in a cycle, in the unit of the `leg`'s length."""

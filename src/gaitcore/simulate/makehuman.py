@@ -51,7 +51,12 @@ DETAILS = [
     "buttocks/buttocks-volume", "stomach/stomach-pregnant", "feet/*-foot-scale",
 ]  # fmt: skip
 DETAIL_SPREAD = 0.25
+# Beside filmed people, the base mesh has short upper arms and a narrow head.
+DETAIL_MEANS = [0.3 * name.endswith(("upperarm-length", "head-scale-horiz")) for name in DETAILS]
+BASE_SHOULDER_DROP = 0.028  # in statures below the neck
 BASE_HEIGHT_M = 1.67  # of the mesh that garments' offsets were measured on
+# In statures from the midline: the hip and shoulder joints from which a gait's angles put the limbs right.
+USUAL_HIP, USUAL_SHOULDER = 0.042, 0.118
 LIMB_JOINTS = {THIGH: "upper-leg", SHANK: "knee", FOOT: "ankle", ARM: "shoulder", FOREARM: "elbow"}
 # A limb bone points from its joint to this one.
 LIMB_ENDS = {THIGH: "knee", SHANK: "ankle", ARM: "elbow", FOREARM: "hand"}
@@ -68,6 +73,16 @@ class MeshBuild(Build):
     def offsets(self) -> np.ndarray:
         return (self.joints - self.joints[PARENTS]) / self.height_m
 
+    def rolls(self) -> np.ndarray:
+        """The legs slope in from wider hips, so the feet tread the same line, and the arms clear the hips."""
+        hip, shoulder = self.joints[[THIGH, ARM], 1] / self.height_m
+        leg = np.degrees((USUAL_HIP - hip) / (self.sizes["thigh"] + self.sizes["shank"]))
+        arm = np.degrees((USUAL_SHOULDER - shoulder) / (self.sizes["arm"] + self.sizes["forearm"]))
+        rolls = np.zeros(BONES)
+        for bone, roll in ((THIGH, leg), (SHANK, leg), (ARM, arm), (FOREARM, arm)):
+            rolls[bone : bone + 2] = roll, -roll
+        return rolls
+
     def mesh(self, proxy: Proxy, material: int, hidden: np.ndarray | None = None) -> Mesh:
         """`proxy` on this body, less its triangles on the base mesh's `hidden` vertices."""
         fitted = proxy.fitted(self.base, self.height_m / BASE_HEIGHT_M)
@@ -77,9 +92,18 @@ class MeshBuild(Build):
         vertices = skin(self.to_rest, fitted, proxy.bones, proxy.weights)
         # The base mesh spreads its fingers, and a walker's are half closed.
         hands = np.flatnonzero(proxy.bones[:, 0] >= FOREARM)
-        wrists = self.joints[proxy.bones[hands, 0]] - (0, 0, self.sizes["forearm"] * self.height_m)
+        reach = (self.sizes["forearm"] - _shoulder_drop(self.sizes)) * self.height_m
+        wrists = self.joints[proxy.bones[hands, 0]] - (0, 0, reach)
         beyond = vertices[hands] - wrists
-        vertices[hands] -= beyond * (-beyond[:, 2:] / 0.12).clip(0, 1) * (0.5, 0.3, 0.15)
+        vertices[hands] -= beyond * (-beyond[:, 2:] / 0.12).clip(0, 1) * (0.35, 0, 0.1)
+        # Lowering its raised arms leaves the shoulders square, so they are sloped too.
+        _, y, z = vertices.T / self.height_m
+        top = self.joints[HEAD, 2] / self.height_m
+        slope = np.interp(abs(y), [0.03, 0.1], [0, 1]) * np.interp(
+            z - top, [-0.22, -0.13, -0.04, 0], [0, 1, 1, 0]
+        )
+        on_arms = (proxy.weights * (proxy.bones >= ARM)).sum(1)
+        vertices[:, 2] -= np.maximum(slope, on_arms) * _shoulder_drop(self.sizes) * self.height_m
         return Mesh(
             self.joints, vertices, proxy.bones, proxy.weights, triangles, np.full(len(triangles), material)
         )
@@ -171,7 +195,7 @@ class MakeHuman:
         age = -rng.random() if rng.random() < 0.1 else rng.beta(0.7, 2)
         sexes, ages = [1 - male, male], _three_way(age)
         muscle, weight = map(_three_way, rng.normal((0, 0.1), (0.35, 0.5)).clip(-1, 1.4))
-        details = rng.normal(0, DETAIL_SPREAD, (len(DETAILS), 1)) * [-1, 1]
+        details = rng.normal(DETAIL_MEANS, DETAIL_SPREAD)[:, None] * [-1, 1]
         parts = (rng.dirichlet([0.4] * len(ANCESTRIES)), sexes, ages), (sexes, ages, muscle, weight)
         return np.r_[*(reduce(np.kron, factors) for factors in parts), details.clip(0).ravel()]
 
@@ -199,6 +223,7 @@ class MakeHuman:
         for bone in range(PELVIS + 1, BONES):
             joints[bone] = joints[PARENTS[bone]] + turns[PARENTS[bone]] @ (bound[bone] - bound[PARENTS[bone]])
         to_rest = np.concatenate([turns, joints[..., None] - turns @ bound[..., None]], axis=2)
+        joints[ARM:, 2] -= _shoulder_drop(plain.sizes) * height
         z = joints[:, 2] / height
         sizes = {
             "thigh": z[THIGH] - z[SHANK],
@@ -206,6 +231,11 @@ class MakeHuman:
             "back": z[HEAD] - z[CHEST] - 0.074,
         }
         return MeshBuild(height, plain.female, plain.sizes | sizes, base, to_rest, joints)
+
+
+def _shoulder_drop(sizes: dict[str, float]) -> float:
+    """How far the shoulders lie below the base mesh's, in statures."""
+    return sizes["shoulder_drop"] - BASE_SHOULDER_DROP
 
 
 def _three_way(value: float) -> list[float]:

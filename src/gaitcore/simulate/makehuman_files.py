@@ -16,7 +16,7 @@ from gaitcore.kernels.mesh import BONES_PER_VERTEX
 from gaitcore.simulate.skeleton import ARM, BONES, CHEST, FOOT, FOREARM, HEAD, PELVIS, SHANK, THIGH
 
 TO_BODY_AXES = 0.1 * np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]], np.float32)
-# Vertices within a cell of this size merge. That is about a pixel of a silhouette, and draws four times as fast.
+# Vertices within a cell of this size merge. It is about a pixel of a silhouette, and draws 4 times as fast.
 CELL_M = 0.028
 # Which of our bones each of the rig's follows, by a pattern in its name. The first that matches counts.
 BONES_OF = {

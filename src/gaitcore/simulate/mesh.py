@@ -89,7 +89,7 @@ class Mesh:
 
 
 def tube_triangles(rings: int, sides: int) -> np.ndarray:
-    """The triangles of so many rings of vertices, each anticlockwise about the direction in which they follow."""
+    """The triangles between successive rings of vertices, which run anticlockwise about the tube's axis."""
     here = np.arange((rings - 1) * sides).reshape(-1, sides)
     following = np.roll(here, -1, 1)
     corners = here, following, following + sides, here, following + sides, here + sides

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from gaitcore.base.errors import ArrayError
 from gaitcore.geometry.camera import Camera
 from gaitcore.simulate.figure import MATERIALS, Figure
-from gaitcore.simulate.gait import PITCH, YAW, Gait
+from gaitcore.simulate.gait import PITCH, ROLL, YAW, Gait
 from gaitcore.simulate.mesh import Mesh
 from gaitcore.simulate.outfit import Clothes, Hair, Outfit
 from gaitcore.simulate.skeleton import (
@@ -101,6 +101,7 @@ class Walker:
         angles = gait.angles(phases)
         angles[:, PELVIS:] += wander[:, 1, None, None] * rng.normal(0, 1.0, angles[0, PELVIS:].shape)
         _carry(angles, outfit, side, rng)
+        angles[..., ROLL] += build.rolls()
         angles[..., YAW] += headings[:, None]
         poses = standing_poses(
             build, rotations(angles), positions, gait.sway * np.sin(2 * np.pi * (phases - 0.05))
@@ -127,9 +128,13 @@ def _follow(path: ArrayLike, step_m: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _carry(angles: np.ndarray, outfit: Outfit, side: int, rng: np.random.Generator) -> None:
-    """Still the arm that holds a bag or its strap, and hands that go into a coat's pockets."""
+    """Still the arms that hold a load or its strap, and hands that go into a coat's pockets."""
     if outfit.bag == "hand":
         sides, swing, bend = [side], rng.uniform(0.2, 0.7), 3.0
+    elif outfit.bag == "box":
+        sides, swing, bend = [0, 1], 0.1, rng.uniform(55, 85)
+    elif outfit.bag == "umbrella":
+        sides, swing, bend = [side], 0.1, rng.uniform(100, 130)
     elif outfit.bag == "shoulder" and rng.random() < 0.6:
         sides, swing, bend = [side], rng.uniform(0.1, 0.6), rng.choice([15, 25, 70, 140])
     elif outfit.coat and rng.random() < 0.1:

@@ -7,6 +7,7 @@ import numpy as np
 from gaitcore.base.errors import ArrayError
 
 BAGS = ("shoulder", "backpack", "hand")
+PROPS = ("box", "umbrella")
 
 
 @dataclass(frozen=True)
@@ -14,12 +15,12 @@ class Outfit:
     """Departures from a walker's usual clothes. The walk's seed picks the very coat or bag."""
 
     coat: bool = False
-    bag: str | None = None  # one of BAGS
+    bag: str | None = None  # one of BAGS, or of PROPS
     other_clothes: bool = False
 
     def __post_init__(self) -> None:
-        if self.bag not in (None, *BAGS):
-            raise ArrayError(f"there is no {self.bag!r} bag; choose from {', '.join(BAGS)}")
+        if self.bag not in (None, *BAGS, *PROPS):
+            raise ArrayError(f"there is no {self.bag!r} bag; choose from {', '.join(BAGS + PROPS)}")
 
 
 @dataclass(frozen=True)

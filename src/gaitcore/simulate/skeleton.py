@@ -78,6 +78,10 @@ class Build:
             offsets[FOREARM + side, 2] = -size["arm"]
         return offsets
 
+    def rolls(self) -> np.ndarray:
+        """Degrees (bones,) that this build adds to each bone's roll. Gaits are made for a build with none."""
+        return np.zeros(BONES)
+
     def rest_joints(self) -> np.ndarray:
         """Each bone's joint, (bones, 3), in metres from the pelvis while every limb hangs straight down."""
         return ANCESTORS @ self.offsets() * self.height_m
