@@ -1,35 +1,49 @@
 """`python -m gaitcore.builtin [PART]...` remakes the files that ship, from simulated walkers alone."""
 
+import math
+from collections.abc import Callable
+
 import click
 
+from gaitcore.freeview.cadence import Cadence
+from gaitcore.freeview.network import Network
 from gaitcore.models.files import BUILT_IN
 from gaitcore.models.fitting import fit_camera
 from gaitcore.models.model import built_in_model
-from gaitcore.models.population import simulated_people
 from gaitcore.models.training import train
+from gaitcore.models.training.sites import Sites
 from gaitcore.walks.walk import RigWalk
 
-WALKERS = 800, 12  # people, and walks of each
+ON_ELLIPSOIDS, ON_ALL_BODIES = (1000, 9000), (600, 6000)  # the network's two stages: sites, and steps
+FITTED_SITES = range(10**6, 10**6 + 80)  # the network has not seen these
+# The simulator cannot show how steady real people's pace is, so this is set and not fitted.
+CADENCE = Cadence(usual=math.log(1.04), width=0.05, share=0.1)
 
 
-def quality() -> bytes:
+def quality(assets: str) -> bytes:
     from gaitcore.models.training.quality.recipe import quality_file, simulated_scenes
 
-    return quality_file(simulated_scenes(click.get_current_context().params["assets"]))
+    return quality_file(simulated_scenes(assets))
 
 
-def network() -> bytes:
-    from gaitcore.models.training.recipes import pretrain
+def network(assets: str) -> bytes:
+    from gaitcore.models.training.pretraining import pretrain
 
-    return fit_camera(*simulated_people(*WALKERS), pretrain()).data
+    sites = Sites(assets)
+    return _camera(pretrain(sites, *ON_ALL_BODIES, pretrain(Sites(None), *ON_ELLIPSOIDS)), sites)
 
 
-def camera() -> bytes:
+def camera(assets: str) -> bytes:
     """All that follows the network, which is kept."""
-    return fit_camera(*simulated_people(*WALKERS), built_in_model().camera_embedder().network).data
+    return _camera(built_in_model().camera_embedder().network, Sites(assets))
 
 
-def rig() -> bytes:
+def _camera(network: Network, sites: Sites) -> bytes:
+    segments, people = sites.people(FITTED_SITES)
+    return fit_camera(segments, people, network, CADENCE).data
+
+
+def rig(_: str) -> bytes:
     from gaitcore.volumetric import simulated_templates
 
     people: dict[str, list[RigWalk]] = {}
@@ -38,7 +52,7 @@ def rig() -> bytes:
     return train(people).data
 
 
-PARTS = {
+PARTS: dict[str, tuple[Callable[[str], bytes], str]] = {
     "quality": (quality, "quality"),
     "network": (network, "camera"),
     "camera": (camera, "camera"),
@@ -48,12 +62,12 @@ PARTS = {
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--assets", default=".", help="The folder with MakeHuman's files.")
+@click.option("--assets", default=".", help="The folder with MakeHuman's files and the recorded walks.")
 def main(parts: tuple[str, ...], assets: str) -> None:
     """Remake PARTS; by default the quality, the network with all that follows it, and the rig."""
     for part in parts or ("quality", "network", "rig"):
         make, name = PARTS[part]
-        (BUILT_IN / f"{name}.gait").write_bytes(make())
+        (BUILT_IN / f"{name}.gait").write_bytes(make(assets))
         click.echo(f"wrote {name}.gait")
 
 

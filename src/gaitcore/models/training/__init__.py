@@ -15,10 +15,32 @@ from gaitcore.walks.groups import as_walks
 from gaitcore.walks.walk import Walk
 
 
-def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *, seed: int = 0) -> Model:
-    """Learn what tells `people` apart. Their walks decide the engine, and may have any views.
+def can_train_networks() -> bool:
+    """Whether the `train` extra is installed."""
+    return all(map(find_spec, ("torch", "onnx", "onnxscript")))
 
-    For one camera, `features="net"` also trains the built-in network further, which needs PyTorch.
+
+def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *, seed: int = 0) -> Model:
+    """Learn what tells people apart, from named walks.
+
+    Parameters
+    ----------
+    people
+        Each person's walks, by name. They decide the engine, and may have any views.
+    features
+        "lda" takes seconds. For one camera, "net" also trains the built-in network further, which takes
+        minutes and needs the `train` extra.
+    seed
+        For the network's batches.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    GaitError
+        If there are fewer than two people, the engines are mixed, or the `features` cannot be trained.
     """
     expect(people, Mapping, "a dictionary of names and walks")
     if features not in ("lda", "net"):
@@ -40,9 +62,9 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
     if features == "lda":
         return fit_camera(samples, labels, None)
 
-    if not (find_spec("torch") and find_spec("onnxscript")):
+    if not can_train_networks():
         raise GaitError('training the network needs PyTorch and ONNX; run: pip install "gaitcore[train]"')
-    from gaitcore.models.training.recipes import train_network
+    from gaitcore.models.training.finetuning import train_network
 
     start, cadence = built_in_model().camera_embedder().network, Cadence.fit(samples, labels)
     # The new network has seen every person, so strangers are measured on the one it starts from.

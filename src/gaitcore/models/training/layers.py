@@ -28,9 +28,10 @@ class Layers(torch.nn.Module):
     """Maps (n, *SHAPE) to embeddings (n, STRIPS × STRIP_DIMS), strip after strip.
 
     Layer i has the parameters `kernel{i}` and `bias{i}`, which keep these names in a stored network.
+    They are those of `start`, or else random.
     """
 
-    def __init__(self, rng: np.random.Generator) -> None:
+    def __init__(self, rng: np.random.Generator, start: Network | None = None) -> None:
         super().__init__()
         inputs = [SHAPE[0], *(channels for channels, *_ in CONVOLUTIONS)]
         shapes = [(out, inputs[i], tall, wide) for i, (out, tall, wide, _) in enumerate(CONVOLUTIONS)]
@@ -40,6 +41,8 @@ class Layers(torch.nn.Module):
             self.register_parameter(f"kernel{layer}", torch.nn.Parameter(kernel))
             self.register_parameter(f"bias{layer}", torch.nn.Parameter(torch.zeros(len(kernel))))
         self.standardise = torch.nn.BatchNorm1d(STRIPS * STRIP_DIMS, affine=False)
+        if start:
+            self.load(start)
 
     def weights(self, layer: int) -> tuple[torch.Tensor, torch.Tensor]:
         """The kernel and the bias of one layer."""

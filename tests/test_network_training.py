@@ -13,12 +13,14 @@ from gaitcore.base.errors import GaitError  # noqa: E402
 from gaitcore.base.progress import on_progress  # noqa: E402
 from gaitcore.freeview.corpus import simulated_segment  # noqa: E402
 from gaitcore.freeview.maps import segment_maps  # noqa: E402
-from gaitcore.models.training import recipes  # noqa: E402
+from gaitcore.models.training import finetuning  # noqa: E402
 from gaitcore.models.training.augment import Augmentation  # noqa: E402
+from gaitcore.models.training.finetuning import train_network  # noqa: E402
 from gaitcore.models.training.layers import Layers  # noqa: E402
 from gaitcore.models.training.losses import ClassifierHead, strip_loss  # noqa: E402
 from gaitcore.models.training.muon import orthogonalised  # noqa: E402
-from gaitcore.models.training.recipes import pretrain, train_network  # noqa: E402
+from gaitcore.models.training.pretraining import pretrain  # noqa: E402
+from gaitcore.models.training.sites import Sites  # noqa: E402
 from gaitcore.simulate import Walker  # noqa: E402
 
 LABELS = np.repeat(range(3), 4)
@@ -31,7 +33,7 @@ def segments():
 
 @pytest.fixture(scope="module")
 def start():
-    return pretrain(people=3, steps=3)
+    return pretrain(Sites(None), count=2, steps=3)
 
 
 def test_the_export_computes_what_pytorch_does_and_weights_come_back(segments):
@@ -60,10 +62,16 @@ def test_training_is_seeded_reports_progress_and_lowers_the_loss(segments, start
     assert first == same != other
 
 
-def test_the_roster_draws_each_walk_to_its_own_person():
-    roster, people = ClassifierHead(5, np.random.default_rng(0)), torch.tensor([3, 0, 4])
-    strips = roster.directions.detach().permute(2, 0, 1)[people]
-    assert roster(strips, people) < 0.2 * roster(strips, people.roll(1))
+def test_labels_that_may_be_one_person_are_not_pushed_apart():
+    embeddings, people = torch.eye(32).repeat(1, 16)[[0, 0, 0, 0, 1, 1]], torch.tensor([0, 0, 1, 1, 2, 2])
+    unsure = (people[:, None] < 2) & (people < 2)
+    assert strip_loss(embeddings, people, unsure) < 0.01 < 0.5 < strip_loss(embeddings, people)
+
+
+def test_the_classifier_draws_each_walk_to_its_own_person():
+    head, people = ClassifierHead(5, np.random.default_rng(0)), torch.tensor([3, 0, 4])
+    strips = head.directions.detach().permute(2, 0, 1)[people]
+    assert head(strips, people) < 0.2 * head(strips, people.roll(1))
 
 
 @pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
@@ -89,7 +97,7 @@ def test_a_persons_warp_is_shared_by_their_walks(segments):
 
 
 def test_a_model_of_many_steady_people_uses_their_cadence_and_keeps_it(monkeypatch, tmp_path):
-    monkeypatch.setattr(recipes, "STEPS", {0: 2})
+    monkeypatch.setattr(finetuning, "STEPS", {0: 2})
     people = {str(person): [walk_of(person, 90, seed) for seed in range(3)] for person in range(40)}
     gaitcore.train(people, "net").save(tmp_path / "model")
     model, walk = gaitcore.load_model(tmp_path / "model"), walk_of(50)
@@ -98,7 +106,7 @@ def test_a_model_of_many_steady_people_uses_their_cadence_and_keeps_it(monkeypat
 
 
 def test_a_network_of_format_1_trains_further(segments):
-    old = gaitcore.load_model(Path(__file__).parents[1] / "formats" / "1-net.gait").camera_embedder().network
+    old = gaitcore.load_model(Path(__file__).parent / "formats" / "1-net.gait").camera_embedder().network
     layers, expected = Layers(np.random.default_rng(0)), old.extract(segments)
     layers.load(old)
     found = layers(torch.tensor(np.array([segment_maps(segment) for segment in segments]))).detach()
