@@ -7,6 +7,7 @@ from walks import gallery_of, small_model, walk_of
 
 import gaitcore
 from gaitcore import CameraWalk, GaitError
+from gaitcore.freeview.descriptor import Outlines
 from gaitcore.freeview.reduction import Recipe
 from gaitcore.models.extractors import EXTRACTORS
 from gaitcore.models.fitting import fit_camera
@@ -127,11 +128,12 @@ class RowWidths:
 
 def test_a_listed_extractor_of_any_shape_is_fitted_saved_and_loaded(monkeypatch, tmp_path):
     monkeypatch.setitem(EXTRACTORS, "widths/1", f"{__name__}:RowWidths")
-    recipes = {RowWidths(0.5): Recipe(dims=20, saturation=5, shrinkage=0.1, share=1, vtm_rank=0)}
+    own = Recipe(dims=20, saturation=5, shrinkage=0.1, share=0.9, vtm_rank=0)
+    recipes = {Outlines(): own._replace(share=0.1), RowWidths(0.5): own}
     segments = [walk_of(person).segments[0] for person in range(2)]
     fit_camera(segments, np.arange(2), None, recipes=recipes, features="deep").save(tmp_path / "model")
     model = gaitcore.load_model(tmp_path / "model")
-    assert (model.extractors, model.features, model.dims) == (["widths/1"], "deep", 20)
+    assert (model.extractors, model.features, model.dims) == (["outlines/1", "widths/1"], "deep", 40)
     assert rank1(gallery_of(range(5), model=model), range(5), 90) == 1
 
 

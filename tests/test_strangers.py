@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from gaitcore.matching.strangers import Strangers, cross_validate, student_tail
+from gaitcore.matching import student
+from gaitcore.matching.strangers import Strangers, cross_validate
 
 KNOWN = Strangers(mean=0.0, spread=0.2, drift=0.05, pairs=1000)
 
@@ -17,10 +20,11 @@ def named_share(strangers, people, site):
     return np.mean(np.array(chances) <= 0.05)
 
 
-@pytest.mark.parametrize("freedom", [12, 40, 200])
-def test_the_tail_is_students(freedom):
+@pytest.mark.parametrize("freedom", [1, 2, 3, 12, 25, 200])
+def test_students_distribution_is_scipys(freedom):
     for t in -1, 0, 2, 4, 6:
-        assert student_tail(t, freedom) == pytest.approx(stats.t.sf(t, freedom), rel=0.05)
+        assert student.tail(t, freedom) == pytest.approx(stats.t.sf(t, freedom), rel=1e-6)
+    assert student.quantile(0.975, freedom) == pytest.approx(stats.t.ppf(0.975, freedom))
 
 
 @pytest.mark.parametrize("site", [0, 0.4])
@@ -52,3 +56,22 @@ def test_cross_validation_measures_only_people_who_were_held_out():
     assert found.mean == pytest.approx(0, abs=0.03)
     assert 1 / 8 <= found.spread < 1.25 / 8
     assert cross_validate(embed, people[:25], np.zeros(25)) == Strangers()
+
+
+def test_a_narrower_spread_across_views_is_measured_and_used():
+    people, cells = np.arange(1200) // 10, np.arange(1200) % 2
+    shared, own = np.random.default_rng(0).normal(size=(2, 120, 16))
+    points = np.hstack([shared[people], np.kron(np.eye(2)[cells], np.ones(16)) * np.tile(own[people], 2)])
+    found = cross_validate(
+        lambda seen: points[~seen].astype(np.float32), people, cells, lambda cell: 1 - cell
+    )
+    assert found.cross_view_spread == pytest.approx(0.5**0.5, abs=0.06)
+    near, far = (
+        [
+            model.false_accept(0.6, np.zeros(0), 1, gap, np.zeros(0))
+            for model in (found, replace(found, cross_view_spread=1))
+        ]
+        for gap in (0, 90)
+    )
+    assert near[0] == near[1]
+    assert far[0] < 0.7 * far[1]

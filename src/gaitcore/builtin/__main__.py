@@ -40,7 +40,7 @@ def camera(assets: str) -> bytes:
 
 def _camera(network: Network, sites: Sites) -> bytes:
     segments, people = sites.people(FITTED_SITES)
-    return fit_camera(segments, people, network, CADENCE).data
+    return fit_camera(segments, people, network, CADENCE, simulated=True).data
 
 
 def rig(_: str) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaitcore.evaluate.results import OpenSet, Rate, Score, ViewTable
 from gaitcore.io.files import natural_key
+from gaitcore.matching import student
 
 CMC_RANKS = 50  # the length of the cumulative match characteristic
 # Each probe keeps this many of its distances to other people, spread evenly, for the equal error rate.
@@ -58,8 +59,6 @@ def rate(values: np.ndarray, person: np.ndarray, weights: np.ndarray | None = No
     One person's probes succeed or fail together, so the interval is that of the number of independent
     probes that would vary as much as these people do. With no variation to go by, each person counts once.
     """
-    from scipy.special import stdtrit
-
     weights = np.ones(len(values)) if weights is None else weights
     weights = weights / weights.sum()
     mean = float(np.clip(weights @ values, 0, 1).round(12))
@@ -69,7 +68,7 @@ def rate(values: np.ndarray, person: np.ndarray, weights: np.ndarray | None = No
     variance = np.square(np.bincount(person, weights * (values - mean))).sum() * people / (people - 1)
     count = min(mean * (1 - mean) / max(variance, 1e-18), len(values)) if 0 < mean < 1 else people
     # t² / n, with Student's t in place of the normal quantile, since people may be few.
-    spread = stdtrit(people - 1, 0.975) ** 2 / count
+    spread = student.quantile(0.975, int(people) - 1) ** 2 / count
     half = np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
     low, high = np.clip((mean + spread / 2 + np.array([-half, half])) / (1 + spread), 0, 1).round(12).tolist()
     return Rate(mean, low, high)

@@ -19,6 +19,9 @@ def _bands(count: int) -> np.ndarray:
 
 
 ROW_PAIRS, COLUMN_BANDS = _bands(32), _bands(16)[:, 2:-2]
+# (features, 8) weights that average the features of each of eight overlapping bands from head to feet.
+BODY_BANDS = (ROW_PAIRS.T @ _bands(8))[np.r_[np.tile(np.arange(32), 40), np.arange(32).repeat(12)]]
+BODY_BANDS /= BODY_BANDS.sum(0)
 # Chosen by cross-validation over training people; halving or doubling one costs under a point.
 CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT = 1.0, 0.07, 0.1
 

@@ -5,7 +5,8 @@ by L1. A blend of two points lies inside their sphere, and so nearer to everyone
 before its distance counts.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,11 +14,16 @@ from gaitcore.freeview.trajectory import MERGE_DEGREES
 from gaitcore.freeview.vtm import KNOT_DEGREES, KNOTS
 from gaitcore.kernels import jgm
 from gaitcore.matching import sphere
+from gaitcore.matching.strangers import SAME_VIEW_DEGREES
 
 # Views v and 180 − v look alike once folded, about as much as views this far apart.
 OPPOSITE_DEGREES = 30.0
 # A reference's weight falls by a factor of e over this many degrees.
 FALL_DEGREES = 18.0
+# Pooling unlike views spreads strangers' likeness wider by this share, on training people.
+WIDENING = 0.3
+# A table keeps what it has worked out for probes' views, up to this many numbers.
+MOST_KEPT = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,8 @@ class ViewTable:
     templates: np.ndarray  # (people, knots, dims)
     views: np.ndarray  # (people, knots): each cell's mean view; NaN where it is empty
     enrolled: np.ndarray  # (people, knots): False where the cell is empty or supplemented
+    _sides: dict = field(default_factory=dict, init=False, repr=False)
+    _gaps: dict = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -51,7 +59,17 @@ class ViewTable:
 
     def gaps(self, view: float) -> np.ndarray:
         """(people,): how far each person's best enrolled view is from `view`."""
-        return view_gaps(np.where(self.enrolled, self.views, np.nan), view).min(1)
+        if view not in self._gaps:
+            self._gaps[view] = view_gaps(np.where(self.enrolled, self.views, np.nan), view).min(1)
+        return self._gaps[view]
+
+    def sides(self, view: float, references: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each person's references (people, dims) on either side of `view`; one array if all have it."""
+        if (found := self._sides.get((view, references))) is None:
+            if 2 * len(self._sides) * self.templates[:, 0].size > MOST_KEPT:
+                self._sides.clear()
+            found = self._sides[view, references] = _sides(self, view, references)
+        return found
 
 
 def view_gaps(views: np.ndarray, view: float | np.ndarray) -> np.ndarray:
@@ -65,13 +83,51 @@ def distances(table: ViewTable, probes: np.ndarray, view: float, references: int
     A person with a view within ε of it is compared directly. For the others, half of the `references`
     lie on each side of it, and α blends the two sides. One reference is the nearest view alone.
     """
+    left, right = table.sides(view, references)
+    if right is left:
+        return sphere.chords(probes @ left.T)
+    alphas = jgm.search(probes, left, right)[1]
+    lengths = np.sqrt(np.maximum(1 - 2 * alphas * (1 - alphas) * (1 - np.vecdot(left, right)), 1e-6))
+    return sphere.chords((alphas * (probes @ left.T) + (1 - alphas) * (probes @ right.T)) / lengths)
+
+
+def pooled_distances(
+    table: ViewTable, probes: np.ndarray, views: Sequence[float], weights: np.ndarray, references: int = 2
+) -> tuple[np.ndarray, np.ndarray]:
+    """Compare a walk of several segments, `probes` (n, dims) at folded `views`, with each person.
+
+    Eq. 11 averages the segments' distances, so poor views drown the good ones. Here the segments are
+    averaged, by `weights` (n, people), and so are the person's points on the manifold at the same views.
+    What each view adds to a template then partly cancels, on both sides.
+
+    Returns
+    -------
+    distances : (people,)
+    widening : (people,)
+        How many times wider than for one segment a stranger's likeness is spread, since both means are
+        scaled back onto the sphere.
+    """
+    weights = (weights / weights.sum(0)).astype(np.float32)
+    theirs = np.zeros((weights.shape[1], probes.shape[1]), np.float32)
+    for probe, view, weight in zip(probes, views, weights, strict=True):
+        point, right = table.sides(view, references)
+        if right is not point:
+            alphas = jgm.search(probe[None], point, right)[1].T
+            point = sphere.normalised(alphas * point + (1 - alphas) * right)
+        theirs += weight[:, None] * point
+    ours = weights.T @ probes
+    cosines = np.vecdot(sphere.normalised(ours), sphere.normalised(theirs))
+    unlike = -np.expm1(-np.square(view_gaps(np.array(views), np.array(views)[:, None]) / SAME_VIEW_DEGREES))
+    return sphere.chords(cosines), 1 + WIDENING * (weights * (unlike @ weights)).sum(0)
+
+
+def _sides(table: ViewTable, view: float, references: int) -> tuple[np.ndarray, np.ndarray]:
     gaps = view_gaps(table.views, view)
     people, nearest = np.arange(len(gaps)), gaps.argmin(1)
-    left = right = table.templates[people, nearest]
+    left = table.templates[people, nearest]
     far = np.flatnonzero(gaps[people, nearest] >= MERGE_DEGREES) if references > 1 else people[:0]
     if not len(far):
-        return sphere.chords(probes @ left.T)
-
+        return left, left
     right = left.copy()
     for end, side in ((left, table.views[far] < view), (right, table.views[far] > view)):
         sided = np.where(side, gaps[far], np.inf)
@@ -79,6 +135,4 @@ def distances(table: ViewTable, probes: np.ndarray, view: float, references: int
         chosen = sided <= np.sort(sided, 1)[:, min(references // 2, len(KNOTS)) - 1, None]
         weights = (chosen * np.exp(-sided / FALL_DEGREES)).astype(np.float32)
         end[far] = sphere.normalised((weights[:, None] @ table.templates[far])[:, 0])
-    alphas = jgm.search(probes, left, right)[1]
-    lengths = np.sqrt(np.maximum(1 - 2 * alphas * (1 - alphas) * (1 - np.vecdot(left, right)), 1e-6))
-    return sphere.chords((alphas * (probes @ left.T) + (1 - alphas) * (probes @ right.T)) / lengths)
+    return left, right

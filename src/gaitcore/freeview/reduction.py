@@ -70,8 +70,12 @@ class Reduction:
             blank, matrix=matrix / np.abs(matrix).max()
         )  # only directions count, and this fits float16
 
+    def deviations(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
+        """How far `features` (n, inputs) lie from their views' means, soft-clipped to between -1 and 1."""
+        return np.tanh((features - knot_weights(views) @ self.means) / self.limits)
+
     def soft_clipped(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
-        return np.tanh((features - knot_weights(views) @ self.means) / self.limits) * self.limits
+        return self.deviations(features, views) * self.limits
 
     def apply(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
         """`features` (n, inputs), seen from folded `views` (n,), to (n, dims)."""

@@ -4,7 +4,7 @@ The first people enrolled form a pool that stays in memory, and in a small galle
 larger one, an exact L1 search of all templates draws up a shortlist, and the JGM ranks that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -13,10 +13,12 @@ import numpy as np
 from gaitcore.freeview import manifold
 from gaitcore.freeview.manifold import ViewTable
 from gaitcore.freeview.supplement import Supplementer
+from gaitcore.gallery.recordings import Recordings
 from gaitcore.gallery.results import Matching
 from gaitcore.gallery.store import Store
 from gaitcore.matching import sphere
 from gaitcore.matching.lda import group_means
+from gaitcore.matching.strangers import likeness
 from gaitcore.models.model import Model, sample_views, sample_weights
 from gaitcore.models.ranking import Ranking
 from gaitcore.walks.walk import Walk
@@ -24,15 +26,18 @@ from gaitcore.walks.walk import Walk
 # Enough people to show how near strangers come, and to lend views; few enough to compare with in no time.
 POOL = 256
 SHORTLIST = 32
+# A segment counts e times less for each so many degrees between its view and the nearest enrolled one.
+POOLING_DEGREES = 20.0
 
 
 class Group(NamedTuple):
     """Some of the enrolled people, in order of id."""
 
-    ids: list[int]
+    ids: np.ndarray
     names: list[str]
     table: ViewTable | np.ndarray  # a rig has no views, and keeps each person's mean template (people, dims)
     penalties: np.ndarray | float = 1.0  # (people,), for hubness
+    recordings: Recordings | None = None  # for one camera
 
 
 class Comparison(NamedTuple):
@@ -40,9 +45,11 @@ class Comparison(NamedTuple):
 
     walk: Walk
     group: Group
-    distances: np.ndarray  # (people,)
     fair_distances: np.ndarray  # (people,): what people are ranked by, with view and hubness allowed for
-    gaps: np.ndarray | None = None  # (people,): degrees from the probe's views to each person's; one camera
+    scores: np.ndarray  # (people,): the likeness to each
+    gaps: np.ndarray | None = None  # (people,), for one camera: degrees from the probe's views to theirs
+    weights: np.ndarray | None = None  # (segments, people), if there are several: how much each counts
+    alone: "Callable[[int], Comparison] | None" = None  # if there are several: compares one segment
 
 
 class Pool:
@@ -50,6 +57,7 @@ class Pool:
 
     def __init__(self, store: Store, model: Model, matching: Matching) -> None:
         self._store, self._model, self._matching = store, model, matching
+        self._recordings = Recordings(store, model)
         self._own = self._read(store.people(POOL))
 
     @cached_property
@@ -65,10 +73,10 @@ class Pool:
         names = [people[id] for id in ids]
         owners, templates = self._store.templates_of(ids, self._model.dims)
         if ranking is None:
-            return Group(ids, names, sphere.normalised(group_means(templates.features, owners)))
+            return Group(np.array(ids), names, sphere.normalised(group_means(templates.features, owners)))
         table = ViewTable.of(owners, *templates)
         penalties = ranking.hubness.penalties(table.templates, table.enrolled) if ranking.hubness else 1.0
-        return Group(ids, names, table, penalties)
+        return Group(np.array(ids), names, table, penalties, self._recordings)
 
     def _supplemented(self, group: Group) -> Group:
         if self._matching.supplement and isinstance(group.table, ViewTable):
@@ -81,22 +89,48 @@ class Pool:
 
 
 def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matching) -> list[Comparison]:
-    """Each walk against `group`: the mean over its segments (Eq. 11), weighed by their cycles."""
-    templates = np.concatenate(model.templates(walks))
-    if not isinstance(group.table, ViewTable):
-        chords = sphere.chords(templates @ group.table.T)
-        return [Comparison(walk, group, row, row) for walk, row in zip(walks, chords, strict=True)]
-    views = np.array([round(view) for walk in walks for view in sample_views(walk)])
-    measures = np.empty((len(views), 2, len(group.ids)), np.float32)
-    for view in set(views.tolist()):
-        rows = np.flatnonzero(views == view)
-        measures[rows, 0] = manifold.distances(group.table, templates[rows], view, matching.references)
-        measures[rows, 1] = group.table.gaps(view)
-    comparisons = []
-    for walk in walks:
-        weights = sample_weights(walk)
-        own, measures = measures[: len(weights)], measures[len(weights) :]
-        distances, gaps = np.einsum("i,ijk->jk", weights / weights.sum(), own)
-        fair = distances * cast(Ranking, model.ranking).view_discounts(gaps) * group.penalties
-        comparisons.append(Comparison(walk, group, distances, fair, gaps))
-    return comparisons
+    """Each walk against `group`."""
+    templates, table, ranking = model.templates(walks), group.table, model.ranking
+    if ranking is None or not isinstance(table, ViewTable):
+        chords = sphere.chords(np.concatenate(templates) @ np.transpose(table))
+        return [Comparison(walk, group, row, likeness(row)) for walk, row in zip(walks, chords, strict=True)]
+
+    found: dict[int, Comparison] = {}
+    by_view: dict[int, list[int]] = {}
+    for index, walk in enumerate(walks):
+        views = [round(view) for view in sample_views(walk)]
+        if len(views) == 1:
+            by_view.setdefault(views[0], []).append(index)
+            continue
+        found[index] = _pooled(group, table, ranking, walk, templates[index], views, matching.references)
+    for view, indexes in by_view.items():
+        probes, gaps = np.concatenate([templates[index] for index in indexes]), table.gaps(view)
+        distances = manifold.distances(table, probes, view, matching.references)
+        fair, scores = distances * (ranking.view_discounts(gaps) * group.penalties), likeness(distances)
+        for row, index in enumerate(indexes):
+            found[index] = Comparison(walks[index], group, fair[row], scores[row], gaps)
+    return [found[index] for index in range(len(walks))]
+
+
+def _pooled(
+    group: Group,
+    table: ViewTable,
+    ranking: Ranking,
+    walk: Walk,
+    templates: np.ndarray,
+    views: list[int],
+    references: int,
+) -> Comparison:
+    """A walk of several segments, whose `templates` are at `views`."""
+    gaps = np.array([table.gaps(view) for view in views])
+    weights = sample_weights(walk)[:, None] * np.exp(-gaps / POOLING_DEGREES)
+    distances, widening = manifold.pooled_distances(table, templates, views, weights, references)
+
+    def alone(row: int) -> Comparison:
+        (own,) = manifold.distances(table, templates[row : row + 1], views[row], references)
+        only = weights * (np.arange(len(views)) == row)[:, None]
+        return Comparison(walk, group, own, likeness(own), gaps[row], only)
+
+    mean_gaps = np.average(gaps, 0, weights)
+    fair = distances * ranking.view_discounts(mean_gaps) * group.penalties
+    return Comparison(walk, group, fair, likeness(distances) / widening, mean_gaps, weights, alone)

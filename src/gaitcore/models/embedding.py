@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaitcore.freeview.cadence import BASIS_CENTRES, Cadence
 from gaitcore.freeview.descriptor import Outlines, describe
+from gaitcore.freeview.lookalikes import STEADY_PROBE, Deviations
 from gaitcore.freeview.reduction import Recipe, Reduction
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.vtm import ViewTransform
@@ -21,6 +23,10 @@ GEI_SAMPLES = 1000
 
 def views_of(segments: Sequence[Segment]) -> np.ndarray:
     return np.array([segment.folded_view for segment in segments])
+
+
+def _lone_geis(segments: Sequence[Segment]) -> list[int]:
+    return [row for row, segment in enumerate(segments) if segment.bits is None]
 
 
 def joined(
@@ -43,11 +49,16 @@ class Head(NamedTuple):
     vtm: ViewTransform
     share: float
 
-    def apply(self, features: np.ndarray, views: np.ndarray, lone: Sequence[int]) -> np.ndarray:
-        points = self.reduction.apply(features, views)
+    def reduce(
+        self, features: np.ndarray, views: np.ndarray, lone: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `features`' deviations, and their points before the VTM. The rows `lone` are lone GEIs."""
+        deviations = self.reduction.deviations(features, views)
+        points = (deviations * self.reduction.limits) @ self.reduction.matrix
         if rows := list(lone):
+            deviations[rows] = self.gei_reduction.deviations(features[rows], views[rows])
             points[rows] = self.gei_reduction.apply(features[rows], views[rows])
-        return self.vtm.apply(points, views)
+        return deviations, points
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Matrices are kept in half precision, which changes a distance by about 0.0001."""
@@ -75,8 +86,13 @@ _MATRICES = ("matrix", "inverses", "changes")
 class CameraEmbedder:
     """The heads of a one-camera model, side by side. One trained on real people may add their cadence."""
 
-    heads: list[Head]
+    heads: list[Head]  # the first is the outlines'
     cadence: Cadence | None
+    stored_spread: float | None = None  # see `outline_spread`
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.heads[0].extractor, Outlines):
+            raise ValueError("the first extractor must be the outlines, which the look-alike test needs")
 
     @property
     def dims(self) -> int:
@@ -85,8 +101,8 @@ class CameraEmbedder:
 
     @property
     def network(self) -> Any:
-        """The first extractor that was learnt, or None."""
-        return next((head.extractor for head in self.heads if not isinstance(head.extractor, Outlines)), None)
+        """The extractor beside the outlines, or None."""
+        return self.heads[1].extractor if len(self.heads) > 1 else None
 
     def extract(self, segments: Sequence[Segment]) -> list[np.ndarray]:
         """Each head's features of the `segments`."""
@@ -114,18 +130,41 @@ class CameraEmbedder:
 
     def embed(self, segments: Sequence[Segment], features: list[np.ndarray] | None = None) -> np.ndarray:
         """(n, dims) float32. Give the segments' `features` if they are at hand."""
-        features, views = features or self.extract(segments), views_of(segments)
-        lone = [row for row, segment in enumerate(segments) if segment.bits is None]
-        parts = [head.apply(own, views, lone) for head, own in zip(self.heads, features, strict=True)]
-        return joined(parts, [head.share for head in self.heads], self.cadence, segments)
+        return self.describe(segments, features)[0]
 
-    def strangeness(self, segment: Segment) -> float:
-        """How far its outline features saturate, from 0 to 1; about 0.15 for the training people."""
-        if not isinstance(self.heads[0].extractor, Outlines):
-            return 0.0
-        reduction = self.heads[0].gei_reduction if segment.bits is None else self.heads[0].reduction
-        clipped = reduction.soft_clipped(describe([segment]), views_of([segment]))
-        return float(np.square(clipped / reduction.limits).mean())
+    def describe(
+        self, segments: Sequence[Segment], features: list[np.ndarray] | None = None
+    ) -> tuple[np.ndarray, Deviations]:
+        """What `embed` and `deviations` give, for the work of the first."""
+        features, views, lone = features or self.extract(segments), views_of(segments), _lone_geis(segments)
+        reduced = [head.reduce(own, views, lone) for head, own in zip(self.heads, features, strict=True)]
+        parts = [head.vtm.apply(points, views) for head, (_, points) in zip(self.heads, reduced, strict=True)]
+        points = joined(parts, [head.share for head in self.heads], self.cadence, segments)
+        return points, self._deviations(segments, *reduced[0])
+
+    def deviations(self, segments: Sequence[Segment]) -> Deviations:
+        """How the `segments`' outlines differ from the average person's."""
+        reduced = self.heads[0].reduce(describe(segments), views_of(segments), _lone_geis(segments))
+        return self._deviations(segments, *reduced)
+
+    @cached_property
+    def outline_spread(self) -> float:
+        """How far the shipped people's outlines lie from their mean, after LDA. Format 1 did not store it."""
+        if self.stored_spread is not None:
+            return self.stored_spread
+        from gaitcore.models.population import shipped_people
+
+        segments = shipped_people()[0]
+        features, views = describe(segments), views_of(segments)
+        points = self.heads[0].reduction.recentred(features, views).apply(features, views)
+        return float(np.sqrt(np.vecdot(points, points).mean()))
+
+    def _deviations(
+        self, segments: Sequence[Segment], outlines: np.ndarray, points: np.ndarray
+    ) -> Deviations:
+        # A lone GEI may be the mean of any number of cycles, and many is the cautious guess.
+        cycles = np.array([STEADY_PROBE if segment.bits is None else segment.cycles for segment in segments])
+        return Deviations(outlines.astype(np.float16), points / self.outline_spread, cycles)
 
     def adapted(self, segments: Sequence[Segment]) -> "CameraEmbedder":
         """With the view means of a site's own `segments`."""
@@ -147,7 +186,7 @@ class CameraEmbedder:
 
     def arrays(self) -> dict[str, np.ndarray]:
         heads = {str(index): head.arrays() for index, head in enumerate(self.heads)}
-        return flatten({**heads, "cadence": self.cadence})
+        return flatten({**heads, "cadence": self.cadence, "outline_spread": self.outline_spread})
 
     @classmethod
     def from_arrays(
@@ -156,4 +195,5 @@ class CameraEmbedder:
         heads = [
             Head.from_arrays(section(arrays, str(index)), own) for index, own in enumerate(extractor_types)
         ]
-        return cls(heads, Cadence(*arrays["cadence"].tolist()) if "cadence" in arrays else None)
+        cadence = Cadence(*arrays["cadence"].tolist()) if "cadence" in arrays else None
+        return cls(heads, cadence, float(arrays["outline_spread"]) if "outline_spread" in arrays else None)

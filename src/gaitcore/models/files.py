@@ -6,12 +6,17 @@ import numpy as np
 
 from gaitcore.base.errors import PATH, GaitError, VersionError, expect
 from gaitcore.base.limits import check_unpacked
+from gaitcore.freeview import lookalikes
 from gaitcore.io.arrays import load_npz
 from gaitcore.io.bundles import flatten, section
 from gaitcore.io.files import FileError, StrPath, file_size, reading
 
 FORMAT = 2
 BUILT_IN = Path(__file__).parents[1] / "builtin"
+# Format 1 does not say that a model is the built-in one, or was adapted from it, but this figure does.
+FIRST_BUILT_IN_SPREAD = 0.14334132476808042
+# Its `cross_view_spread` on CASIA-B's people 001-024, rounded up, and its `outline_spread`.
+FIRST_BUILT_IN_MEASURES = 0.7, 6.85
 
 Arrays = dict[str, np.ndarray]
 
@@ -71,12 +76,18 @@ def _from_format_1(old: Arrays) -> Arrays:
     if network := section(embedder, "network"):
         heads["1"] = {**section(embedder, "learnt"), **flatten({"extractor": network})}
     ranking = {"weights": old["rank_weights"], "gap_allowance": 0.15, "hubness": section(old, "commonness")}
+    embedder = {**heads, "cadence": embedder.get("cadence")}
+    offset = lookalikes.NETWORK_OFFSET if network else lookalikes.LDA_OFFSET
+    if strangers["spread"] == FIRST_BUILT_IN_SPREAD:
+        offset = lookalikes.SIMULATED_OFFSET
+        strangers["cross_view_spread"], embedder["outline_spread"] = FIRST_BUILT_IN_MEASURES
     return flatten(
         new
         | {
+            "lookalikes": vars(lookalikes.LookAlikes(offset)),
             "features": "net" if network else "lda",
             "extractors": ["outlines/1", "maps/1"][: len(heads)],
-            "embedder": {**heads, "cadence": embedder.get("cadence")},
+            "embedder": embedder,
             "ranking": ranking,
         }
     )

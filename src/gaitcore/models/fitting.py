@@ -9,6 +9,7 @@ from gaitcore.freeview import Segment
 from gaitcore.freeview.cadence import Cadence
 from gaitcore.freeview.descriptor import Outlines
 from gaitcore.freeview.hubness import STRENGTH, Hubness
+from gaitcore.freeview.lookalikes import LDA_OFFSET, NETWORK_OFFSET, SIMULATED_OFFSET, LookAlikes
 from gaitcore.freeview.ranksvm import fit_ranksvm
 from gaitcore.freeview.reduction import Recipe, Reduction
 from gaitcore.freeview.vtm import KNOT_DEGREES
@@ -49,6 +50,7 @@ def fit_camera(
     *,
     recipes: Recipes | None = None,
     features: str | None = None,
+    simulated: bool = False,
 ) -> Model:
     """Fit the view means, LDA, the VTM, the ranking and the open-set calibration.
 
@@ -66,9 +68,11 @@ def fit_camera(
     hubness_strength
         How much an ordinary template counts against a person's rank.
     recipes
-        The extractors and how each is reduced, in place of `usual_recipes(network)`.
+        The extractors, outlines first, and how each is reduced, in place of `usual_recipes(network)`.
     features
         What `Model.features` will say; by default "lda" or "net".
+    simulated
+        Whether the people, and all that `network` was trained on, are simulated.
 
     Returns
     -------
@@ -82,6 +86,7 @@ def fit_camera(
     embedder = CameraEmbedder.fit(segments, extracted, people, recipes, cadence)
     points = sphere.place(embedder.embed(segments, extracted))
     weights = fit_ranksvm(points / points.std(), people, _cells(segments))
+    offset = SIMULATED_OFFSET if simulated else NETWORK_OFFSET if strangers else LDA_OFFSET
     return Model(
         engine="camera",
         features=features or ("net" if network else "lda"),
@@ -89,6 +94,7 @@ def fit_camera(
         embedder=embedder,
         strangers=strangers or measure_strangers(segments, people, recipes, cadence, extracted),
         ranking=Ranking(weights, Hubness.fit(points, hubness_strength)),
+        lookalikes=LookAlikes(offset),
     )
 
 
@@ -117,8 +123,13 @@ def measure_strangers(
         shares = [recipe.share for _, recipe in heads]
         return joined(parts, shares, cadence, list(compress(segments, ~seen)))
 
-    return cross_validate(embed, people, _cells(segments))
+    return cross_validate(embed, people, _cells(segments), _quarter_turn)
 
 
 def _cells(segments: Sequence[Segment]) -> np.ndarray:
     return np.round(views_of(segments) / KNOT_DEGREES)
+
+
+def _quarter_turn(cell: int) -> int:
+    cells = 90 // KNOT_DEGREES
+    return (cell + cells) % (2 * cells)

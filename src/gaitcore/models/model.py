@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gaitcore.base.errors import GaitError, VersionError
 from gaitcore.base.progress import tracked
+from gaitcore.freeview.lookalikes import Deviations, LookAlikes
 from gaitcore.io.bundles import section, to_bytes, write_private
 from gaitcore.io.files import FileError, StrPath
 from gaitcore.matching import sphere
@@ -48,6 +49,7 @@ class Model:
     embedder: Embedder = field(repr=False)
     strangers: Strangers = field(repr=False)
     ranking: Ranking | None = field(default=None, repr=False)  # a rig ranks by distance alone
+    lookalikes: LookAlikes | None = field(default=None, repr=False)  # for one camera
 
     @cached_property
     def dims(self) -> int:
@@ -73,28 +75,37 @@ class Model:
                 )
         known = self._known
         new = [walk for walk in walks if walk not in known]
-        starts = range(0, len(new), WALKS_AT_ONCE)
-        for start in tracked(starts, "describing walks", len(starts)):
-            batch = new[start : start + WALKS_AT_ONCE]
-            points = sphere.place(self.embedder.embed([sample for walk in batch for sample in walk.samples]))
-            if not np.isfinite(points).all():
-                raise GaitError(
-                    "the model gives values that are not numbers, so it is damaged; train it again"
-                )
-            points.flags.writeable = False
-            for walk in batch:
-                known[walk], points = points[: len(walk.samples)], points[len(walk.samples) :]
-        return [known[walk] for walk in walks]
+        if len(new) > WALKS_AT_ONCE:
+            starts = range(0, len(new), WALKS_AT_ONCE)
+            for start in tracked(starts, "describing walks", len(starts)):
+                self._describe(new[start : start + WALKS_AT_ONCE])
+        elif new:
+            self._describe(new)
+        return [known[walk][0] for walk in walks]
+
+    def _describe(self, walks: Sequence[Walk]) -> None:
+        samples = [sample for walk in walks for sample in walk.samples]
+        if isinstance(self.embedder, CameraEmbedder):
+            points, deviations = self.embedder.describe(samples)
+        else:
+            points, deviations = self.embedder.embed(samples), None
+        points = sphere.place(points)
+        if not np.isfinite(points).all():
+            raise GaitError("the model gives values that are not numbers, so it is damaged; train it again")
+        points.flags.writeable, start = False, 0
+        for walk in walks:
+            rows = slice(start, start := start + len(walk.samples))
+            self._known[walk] = points[rows], deviations and deviations.rows(rows)
 
     def embed(self, walk: Walk) -> np.ndarray:
         """One (dims,) vector of length 1 for the whole walk. Compare two by their dot product."""
         return sphere.normalised(sample_weights(walk) @ self.templates([walk])[0])
 
-    def strangeness(self, walk: Walk) -> float:
-        """How unlike the training walks this one is, from 0 to 1. It is not known for a rig, and is 0."""
-        if not isinstance(walk, CameraWalk):
-            return 0.0
-        return self.camera_embedder().strangeness(max(walk.segments, key=lambda segment: segment.cycles))
+    def deviations(self, walk: Walk) -> Deviations:
+        """How the outlines of one camera's walk differ from the average person's."""
+        self.camera_embedder()
+        self.templates([walk])
+        return cast(Deviations, self._known[walk][1])
 
     def without_vtm(self) -> "Model":
         """A copy with the view transformation switched off, to measure what it is worth."""
@@ -117,12 +128,13 @@ class Model:
         parts = {
             "embedder": self.embedder.arrays(),
             "strangers": vars(self.strangers),
+            "lookalikes": self.lookalikes and vars(self.lookalikes),
             "ranking": self.ranking and self.ranking.arrays(),
         }
         return to_bytes({"gaitcore_model": files.FORMAT, **facts, **parts})
 
     @cached_property
-    def _known(self) -> WeakKeyDictionary[Walk, np.ndarray]:
+    def _known(self) -> WeakKeyDictionary[Walk, tuple[np.ndarray, Deviations | None]]:
         return WeakKeyDictionary()
 
     def __reduce__(self) -> tuple:
@@ -160,11 +172,12 @@ def model_from_bytes(data: bytes, name: object) -> Model:
 
 
 def _from_arrays(arrays: files.Arrays) -> Model:
-    engine, stored, ranking = str(arrays["engine"]), section(arrays, "embedder"), None
+    engine, stored, ranking, lookalikes = str(arrays["engine"]), section(arrays, "embedder"), None, None
     types = [extractor_type(name) for name in arrays["extractors"].tolist()]
     if engine == "camera":
         embedder = CameraEmbedder.from_arrays(stored, types)
         ranking = Ranking.from_arrays(section(arrays, "ranking"), embedder.dims)
+        lookalikes = LookAlikes(**_numbers(arrays, "lookalikes"))
     elif engine == "rig":
         embedder = types[0].from_arrays(stored)
     else:
@@ -174,9 +187,14 @@ def _from_arrays(arrays: files.Arrays) -> Model:
         features=str(arrays["features"]),
         people=int(arrays["people"]),
         embedder=embedder,
-        strangers=Strangers(**{key: value.item() for key, value in section(arrays, "strangers").items()}),
+        strangers=Strangers(**_numbers(arrays, "strangers")),
         ranking=ranking,
+        lookalikes=lookalikes,
     )
+
+
+def _numbers(arrays: files.Arrays, name: str) -> dict[str, Any]:
+    return {key: value.item() for key, value in section(arrays, name).items()}
 
 
 @cache
