@@ -28,6 +28,8 @@ Limb = tuple[int, End, End]
 
 @dataclass(frozen=True, eq=False)
 class Figure:
+    """A dressed body of ellipsoid limbs."""
+
     materials: np.ndarray  # (limbs,)
     bones: np.ndarray  # (limbs, 2)
     ends: np.ndarray  # (limbs, 2, 6), in metres

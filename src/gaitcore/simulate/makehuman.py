@@ -215,7 +215,7 @@ class MakeHuman:
             if bone in LIMB_ENDS:
                 parent = turns[PARENTS[bone + side]]
                 along = parent @ (group(f"joint-{letter}-{LIMB_ENDS[bone]}").mean(0) - bound[bone + side])
-                turns[bone + side] = _turn_down(along) @ parent
+                turns[bone + side] = _rotation_to_down(along) @ parent
         bound[: CHEST + 1] = bound[THIGH : THIGH + 2].mean(0)
         bound[HEAD] = group("joint-head").mean(0)
         bound[CHEST] += 0.7 * (bound[HEAD, 0] - bound[CHEST, 0]), 0, WAIST_HEIGHT * height
@@ -243,7 +243,7 @@ def _three_way(value: float) -> list[float]:
     return [max(-value, 0), 1 - abs(value), max(value, 0)]
 
 
-def _turn_down(direction: np.ndarray) -> np.ndarray:
+def _rotation_to_down(direction: np.ndarray) -> np.ndarray:
     """The least rotation that makes `direction` point down (Rodrigues' formula)."""
     x, y, z = direction / np.linalg.norm(direction)
     cross = np.array([[0, 0, x], [0, 0, y], [-x, -y, 0]])

@@ -25,7 +25,8 @@ from gaitcore.simulate.skeleton import (
 )  # fmt: skip
 
 TURN_M = 0.4  # a corner is rounded over this far on each side
-HANDOVER = 0.012  # in statures: the body's weight passes smoothly between soles this near the ground
+# In statures: the scale of the soft minimum over the soles' heights, so that weight shifts smoothly.
+CONTACT_SOFTNESS = 0.012
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,7 @@ class Walker:
 
     @classmethod
     def random(cls, seed: int) -> "Walker":
+        """The person of this `seed`, with a body of ellipsoids."""
         rng = np.random.default_rng([seed, 0])
         build = Build.random(rng)
         looks = Hair.random(rng, build.female), Clothes.random(rng, build.female)
@@ -79,9 +81,34 @@ class Walker:
         fps: float = 25.0,
         start: int = 0,
     ) -> Motion:
-        """Walk through the points of `path` (points, 2), in metres, entering the film at frame `start`.
+        """Walk along a path.
 
-        Each `seed` is another walk by the same person. `pace` scales their natural speed.
+        Parameters
+        ----------
+        path
+            (points, 2) on the ground, in metres.
+        seed
+            Each gives another walk by the same person.
+        outfit
+            Departures from their usual clothes.
+        pace
+            Scales their natural speed, from 0.3 to 2.
+        fps, start
+            The film's frame rate, and the frame in which the walk begins.
+
+        Returns
+        -------
+        Motion
+
+        Raises
+        ------
+        ArrayError
+            If the path has no length, or `pace` or `fps` is out of range.
+
+        Examples
+        --------
+        >>> Walker.random(1).walk([(0, 0), (3, 0)]).poses.shape[1:]
+        (14, 3, 4)
         """
         if not (0.3 <= pace <= 2 and 0 < fps <= 1000):
             raise ArrayError(f"pace is {pace} and fps {fps}; pace must be from 0.3 to 2, and fps up to 1000")
@@ -95,11 +122,11 @@ class Walker:
         positions, headings = _follow(path, gait.stride(leg_m) / period)
 
         cycles = np.arange(len(positions)) / period
-        # No two strides are quite alike: timing and angles wander slowly.
-        wander = np.sin(2 * np.pi * (np.outer(cycles, rng.uniform(0.15, 0.6, 2)) + rng.random(2)))
-        phases = rng.random() + cycles + 0.012 * wander[:, 0]
+        # No two strides are quite alike: timing and angles drift slowly.
+        drift = np.sin(2 * np.pi * (np.outer(cycles, rng.uniform(0.15, 0.6, 2)) + rng.random(2)))
+        phases = rng.random() + cycles + 0.012 * drift[:, 0]
         angles = gait.angles(phases)
-        angles[:, PELVIS:] += wander[:, 1, None, None] * rng.normal(0, 1.0, angles[0, PELVIS:].shape)
+        angles[:, PELVIS:] += drift[:, 1, None, None] * rng.normal(0, 1.0, angles[0, PELVIS:].shape)
         _carry(angles, outfit, side, rng)
         angles[..., ROLL] += build.rolls()
         angles[..., YAW] += headings[:, None]
@@ -128,7 +155,7 @@ def _follow(path: ArrayLike, step_m: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _carry(angles: np.ndarray, outfit: Outfit, side: int, rng: np.random.Generator) -> None:
-    """Still the arms that hold a load or its strap, and hands that go into a coat's pockets."""
+    """Damp the swing of the arms that hold a load or its strap, or are in a coat's pockets."""
     if outfit.bag == "hand":
         sides, swing, bend = [side], rng.uniform(0.2, 0.7), 3.0
     elif outfit.bag == "box":
@@ -152,7 +179,9 @@ def standing_poses(build: Build, turns: np.ndarray, positions: np.ndarray, sway:
     foot = build.sizes["foot"]
     soles = np.array([[-0.15 * foot, 0.65 * foot], [0, 0], [-ANKLE_HEIGHT] * 2])
     heights = joints[:, FOOT : FOOT + 2, 2:] + turns[:, FOOT : FOOT + 2, 2] @ soles
-    joints[:, PELVIS:, 2] += HANDOVER * np.log(np.exp(-heights / HANDOVER).sum((1, 2)) / 1.5)[:, None]
+    joints[:, PELVIS:, 2] += (
+        CONTACT_SOFTNESS * np.log(np.exp(-heights / CONTACT_SOFTNESS).sum((1, 2)) / 1.5)[:, None]
+    )
     joints[:, PELVIS:] += (sway[:, None] * turns[:, GROUND, :, 1])[:, None]
     joints *= build.height_m
     joints[..., :2] += positions[:, None]

@@ -12,10 +12,25 @@ PROPS = ("box", "umbrella")
 
 @dataclass(frozen=True)
 class Outfit:
-    """Departures from a walker's usual clothes. The walk's seed picks the very coat or bag."""
+    """Departures from a walker's usual clothes. The walk's seed picks the particular coat or bag.
+
+    Parameters
+    ----------
+    coat
+        Whether a jacket or a long coat is worn.
+    bag
+        What is carried: "shoulder", "backpack" or "hand" for a bag, or "box" or "umbrella".
+    other_clothes
+        Whether all the clothes are new.
+
+    Raises
+    ------
+    ArrayError
+        If there is no such `bag`.
+    """
 
     coat: bool = False
-    bag: str | None = None  # one of BAGS, or of PROPS
+    bag: str | None = None
     other_clothes: bool = False
 
     def __post_init__(self) -> None:

@@ -47,6 +47,8 @@ WAIST_HEIGHT = 0.09  # above the hip joints
 
 @dataclass(frozen=True, eq=False)
 class Build:
+    """A body's proportions."""
+
     height_m: float
     female: bool
     sizes: dict[str, float]  # MEASURES, and "back" from the waist to the neck, in statures

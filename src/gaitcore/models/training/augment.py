@@ -1,7 +1,7 @@
 """New people and new walks from old ones, by warping their maps.
 
-A person's warp is one change of a body in 3D, so it agrees between their walks at any views. With it, a
-few dozen people stand in for thousands. A walk's own warp is what cameras and clothes do.
+A person's warp stands for one change of a body in 3D, so it agrees between their walks at any view. With it,
+a few dozen people stand in for thousands. A walk's own warp imitates cameras and clothes.
 """
 
 from dataclasses import dataclass
@@ -15,17 +15,19 @@ from gaitcore.freeview.maps import SHAPE
 _, HEIGHT, WIDTH = SHAPE
 ROWS = np.arange(HEIGHT) + 0.5
 ORDERS = np.arange(5)[:, None]
-# Smooth curves down the body; the sines leave its crown and soles in place.
+# A Fourier basis down the body. The sines leave the top and bottom rows in place.
 COSINES, SINES = (wave(np.pi * ORDERS * ROWS / HEIGHT) / np.sqrt(ORDERS.clip(1)) for wave in (np.cos, np.sin))
 
 
 @dataclass(frozen=True)
 class Augmentation:
+    """How strongly a batch is changed."""
+
     person: float  # the strength of each person's warp
     walk: float  # and of each walk's
     coats: float  # the share of walks whose trunk is padded out
     patches: float  # the share with a patch covered, as by a bag, or lost
-    lone: float  # the share that keeps only its GEI
+    gei_only: float  # the share that keeps only its GEI
 
     def __call__(self, maps: np.ndarray, views: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
         """Maps (people, walks, *SHAPE) at `views` (people, walks) as one batch (people × walks, *SHAPE)."""
@@ -39,7 +41,7 @@ class Augmentation:
             patch = pixels[row, :, top : top + tall, left : left + wide]
             patch[:] = 0
             patch[0] = top > 14 and rng.random() < 0.6
-        pixels[rng.random(len(batch)) < self.lone, 1:] = 0
+        pixels[rng.random(len(batch)) < self.gei_only, 1:] = 0
         return batch
 
     def _grid(self, views: np.ndarray, rng: np.random.Generator) -> torch.Tensor:

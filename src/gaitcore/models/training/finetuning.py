@@ -19,7 +19,7 @@ from gaitcore.models.training.losses import ClassifierHead, strip_loss
 
 # People in a batch, and walks of each.
 FEW_PEOPLE, MANY_PEOPLE = (24, 4), (32, 3)
-AUGMENTATION = Augmentation(person=1.5, walk=0.7, coats=0.1, patches=0.2, lone=0.02)
+AUGMENTATION = Augmentation(person=1.5, walk=0.7, coats=0.1, patches=0.2, gei_only=0.02)
 # Beyond so many people, the warp of each body weakens, since it would hide how they really differ.
 WARPED_PEOPLE, LEAST_WARP = 24, 0.4
 # A stronger warp changes identity, so the classification loss is off.
