@@ -20,6 +20,8 @@ from gaitcore.matching.strangers import LIGHTEST_TAIL, view_overlap
 # With these offsets, 1.5% of look-alikes pass in the worst trial of 16 kinds on CASIA-B's people 001-024.
 # Training on real people spreads strangers wider, and more so if it trains the network.
 SIMULATED_OFFSET, LDA_OFFSET, NETWORK_OFFSET = -0.575, -0.49, -0.36
+# A model of few dimensions spreads all strangers widely, and look-alikes by at least this share of that.
+LEAST_SPREAD_SHARE = 0.6
 # More cycles than these make a probe, and a person's enrolled walks, no steadier.
 STEADY_PROBE, STEADY_ENROLMENT, FEWEST_CYCLES = 3.0, 6.0, 0.7
 
@@ -47,6 +49,11 @@ class LookAlikes:
     hubness: float = 0.29
     brevity: float = -0.17  # a short walk is noisy, and so less like anyone
     spread: float = 0.135
+
+    @classmethod
+    def beside(cls, ordinary_spread: float, offset: float) -> "LookAlikes":
+        """For a model whose ordinary strangers have this spread."""
+        return cls(offset, spread=max(cls.spread, LEAST_SPREAD_SHARE * ordinary_spread))
 
     def for_shared(self, probe: Deviations, enrolled: Deviations, hubness: float) -> float:
         """What is expected for the deviations that two segments share, and the probe's relative `hubness`."""

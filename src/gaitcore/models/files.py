@@ -84,7 +84,7 @@ def _from_format_1(old: Arrays) -> Arrays:
     return flatten(
         new
         | {
-            "lookalikes": vars(lookalikes.LookAlikes(offset)),
+            "lookalikes": vars(lookalikes.LookAlikes.beside(float(strangers["spread"]), offset)),
             "features": "net" if network else "lda",
             "extractors": ["outlines/1", "maps/1"][: len(heads)],
             "embedder": embedder,

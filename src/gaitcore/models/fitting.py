@@ -87,14 +87,15 @@ def fit_camera(
     points = sphere.place(embedder.embed(segments, extracted))
     weights = fit_ranksvm(points / points.std(), people, _cells(segments))
     offset = SIMULATED_OFFSET if simulated else NETWORK_OFFSET if strangers else LDA_OFFSET
+    strangers = strangers or measure_strangers(segments, people, recipes, cadence, extracted)
     return Model(
         engine="camera",
         features=features or ("net" if network else "lda"),
         people=count,
         embedder=embedder,
-        strangers=strangers or measure_strangers(segments, people, recipes, cadence, extracted),
+        strangers=strangers,
         ranking=Ranking(weights, Hubness.fit(points, hubness_strength)),
-        lookalikes=LookAlikes(offset),
+        lookalikes=LookAlikes.beside(strangers.spread, offset),
     )
 
 
