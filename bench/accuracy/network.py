@@ -1,4 +1,4 @@
-"""`python -m bench.accuracy.network DATA [built-in] [trained] [estimate]`: docs/training.md."""
+"""`python -m bench.accuracy.network DATA [built-in] [adapted] [trained] [folds]`: docs/training.md."""
 
 import sys
 import time
@@ -19,7 +19,6 @@ read = cache(read_dataset)
 
 
 def report(title, dataset, protocols, model):
-    """Print each protocol's figures, and return the last one's cross-view error rates."""
     for result in evaluate(dataset, plan_protocols(dataset.tree, protocols), model=model):
         figures = {score.name: score.rank1 for score in result.scores}
         if result.open_set:
@@ -27,7 +26,6 @@ def report(title, dataset, protocols, model):
             figures["known people named"] = result.open_set.known_named
         text = "; ".join(f"{name} {100 * rate.value:.1f}" for name, rate in figures.items())
         print(f"| {title} | {result.protocol}, {result.enrolled} enrolled | {text} |", flush=True)
-    return np.array([1 - rate.value for name, rate in figures.items() if name.endswith("other view")])
 
 
 def people_of(dataset, *ranges):
@@ -48,32 +46,39 @@ def built_in(data):
     report("built-in", casia_b, ["casia-b", "open-set"], built_in_model())
     for name in "casia-a", "casia-c":
         report("built-in", read(data / name), [name], built_in_model())
-    site = [walk for walks in people_of(casia_b, TRAINING).values() for walk in walks]
-    report("adapted to 24 people, unnamed", casia_b, ["casia-b"], gaitcore.adapt(site))
+
+
+def adapted(data):
+    """`adapt` is given neither names nor views."""
+    casia_b = read(data / "casia-b")
+    names = people_of(casia_b, TRAINING)
+    entries = [entry for entry in casia_b.tree.entries if entry.person in names]
+    site = read_dataset(replace(casia_b.tree, entries=entries), estimate_views=True).by_person()
+    rng, walks = np.random.default_rng(0), [walk for own in site.values() for walk in own]
+    choices = {
+        "one walk of each": [own[rng.integers(len(own))] for own in site.values()],
+        "a fifth of the walks": [walks[row] for row in rng.permutation(len(walks))[: len(walks) // 5]],
+        "all the walks": walks,
+    }
+    for name, chosen in choices.items():
+        report(f"adapted to {name}", casia_b, ["casia-b", "open-set"], gaitcore.adapt(chosen))
 
 
 def trained(data):
     report("trained on 24", read(data / "casia-b"), ["casia-b", "open-set"], trained_on(data, TRAINING))
 
 
-def estimate(data):
-    """The 24/50 errors, cut by what 25 more training people do in each fold, as a power law up to 74."""
+def folds(data):
+    """Each half of people 025-074 is tested in turn, after training on everyone else."""
     casia_b, alone = read(data / "casia-b"), replace(CROSS_VIEW, train_people=0, test_people=25)
-    few, many = np.zeros((2, 3))
     for tested, other in FOLDS, FOLDS[::-1]:
         names = people_of(casia_b, tested)
         entries = [entry for entry in casia_b.tree.entries if entry.person in names]
         fold = replace(casia_b, tree=replace(casia_b.tree, entries=entries))
-        few += report("trained on 24", fold, [alone], trained_on(data, TRAINING))
-        many += report("trained on 49", fold, [alone], trained_on(data, TRAINING, other))
-    errors = report("trained on 24", casia_b, [CROSS_VIEW], trained_on(data, TRAINING))
-    errors *= (many / few) ** (np.log(74 / 24) / np.log(49 / 24))
-    print(
-        "| trained on 74 | estimated, 50 enrolled |", " / ".join(f"{100 * (1 - e):.1f}" for e in errors), "|"
-    )
+        report("trained on 49", fold, [alone], trained_on(data, TRAINING, other))
 
 
 if __name__ == "__main__":
-    parts = {"built-in": built_in, "trained": trained, "estimate": estimate}
+    parts = {"built-in": built_in, "adapted": adapted, "trained": trained, "folds": folds}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

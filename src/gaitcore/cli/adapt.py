@@ -17,14 +17,21 @@ from gaitcore.models.model import load_model
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @model_output_option
 @click.option("--model", metavar="FILE", help="The model to start from.  [default: the built-in one]")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For training the net.")
 @reading_options
 @json_option
 def command(
-    sources: tuple[str, ...], output: str, model: str | None, reading: dict[str, Any], as_json: bool
+    sources: tuple[str, ...],
+    output: str,
+    model: str | None,
+    seed: int,
+    reading: dict[str, Any],
+    as_json: bool,
 ) -> None:
     """Adapt a model to a site, from walks of many people who need no names.
 
-    A SOURCE is a recording or a data set's tree. Use the new model with `enroll --model` or `migrate`.
+    A SOURCE is a recording or a data set's tree. With the train extra, it may take minutes. Use the
+    new model with `enroll --model` or `migrate`.
     """
     check_replaceable(output)
     start = load_model(model) if model else None
@@ -32,5 +39,5 @@ def command(
     groups = [walks for tree in trees for walks in read_for_training(tree, **reading).values()]
     groups += Sources([source for source in sources if source not in trees], reading)
     walks = [walk for group in groups for walk in group]
-    adapt(walks, start).save(output)
+    adapt(walks, start, seed=seed).save(output)
     emit({"model": output, "walks": len(walks)}, f"wrote {output}, adapted to {len(walks)} walks", as_json)

@@ -1,28 +1,198 @@
-"""`adapt`: a model for one site, from walks with no names."""
+"""`adapt`: a model for one site, from walks with no names.
 
-from collections.abc import Iterable
+It takes off the site's view means, clusters the walks by person, and fits to the clusters as `train` does to
+people. The fit is kept only if it does better on clusters that it has not seen.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from gaitcore.base.errors import GaitError
+from gaitcore.freeview.hubness import STRENGTH, TRAINED_NETWORK_STRENGTH
+from gaitcore.freeview.segment import Segment
+from gaitcore.freeview.vtm import knot_weights
+from gaitcore.matching import sphere
+from gaitcore.matching.strangers import Strangers, likeness
+from gaitcore.models.embedding import CameraEmbedder, views_of
+from gaitcore.models.fitting import fit_camera
 from gaitcore.models.model import Model, built_in_model
+from gaitcore.models.training import can_train_networks
 from gaitcore.walks.groups import as_walks
+from gaitcore.walks.quality import POOR_BELOW
 from gaitcore.walks.walk import Walk
 
+if TYPE_CHECKING:
+    from gaitcore.models.clustering import Clusters
+
 # With fewer walks than this, a site's mean would mostly be the looks of whoever happened to walk.
-FEWEST_SITE_WALKS = 20
+FEWEST_WALKS = 20
+# Beyond this many, a random sample is used: clustering takes memory as the square of their number.
+MOST_WALKS = 6000
+# The view means of the starting model count for this many of the site's people.
+PRIOR_PEOPLE = 2
+# A smaller cluster may be chance, and teaches little. With fewer clusters than this, none can be held out.
+FEWEST_SEGMENTS, FEWEST_CLUSTERS = 4, 12
+HELD_OUT = 0.25  # the share of the clusters that check the fit
+MOST_CHECKED = 1500  # segments
+# The check compares views this far apart, where the site has them, since most mistakes are there.
+ACROSS_DEGREES = 30
+# This share of the network's steps comes before the check, and the rest is on all the clusters.
+TRIAL_STEPS = 0.5
 
 
-def adapt(walks: Iterable[Walk], model: Model | None = None) -> Model:
-    """`model`, or the built-in one, with the view means of one site. `walks` need no names.
+class Site(NamedTuple):
+    """Clustered segments."""
 
-    They should be of ten people or more, and come from the cameras that will be used.
+    segments: list[Segment]
+    labels: np.ndarray  # numbered from 0
+    unsure: np.ndarray  # (clusters, clusters): whether two may be one person
+
+    def only(self, clusters: np.ndarray) -> "Site":
+        """The part in the `clusters` that this mask marks."""
+        rows = np.flatnonzero(clusters[self.labels])
+        labels = (np.cumsum(clusters) - 1)[self.labels[rows]]
+        return Site([self.segments[row] for row in rows], labels, self.unsure[np.ix_(clusters, clusters)])
+
+
+class Check(NamedTuple):
+    """How a model does on held-out clusters."""
+
+    separation: float  # the chance that a pair from one cluster is more alike than a pair of strangers
+    mean: float  # of strangers' likeness at one view
+    spread: float
+
+
+def adapt(walks: Iterable[Walk], model: Model | None = None, *, seed: int = 0) -> Model:
+    """Learn one site from walks that have no names.
+
+    If PyTorch is installed and people walk often enough to be told apart, the network is trained too, which
+    takes minutes. With few walks of each person, only the view means change.
+
+    Parameters
+    ----------
+    walks
+        At least 20, of ten people or more, from the cameras that will be used.
+    model
+        The model to start from; by default, the built-in one.
+    seed
+        Chooses the held-out clusters and the network's batches.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    GaitError
+        If there are too few walks, or the walks or the model are a rig's.
     """
-    walks, model = as_walks(walks, one_person=False), model or built_in_model()
-    embedder = model.camera_embedder()
-    if any(walk.engine != "camera" for walk in walks):
+    from gaitcore.models.clustering import cluster_walks
+
+    model, rng = model or built_in_model(), np.random.default_rng(seed)
+    start, walks = model.camera_embedder(), _usable(walks, rng)
+    segments = [segment for walk in walks for segment in walk.samples]
+    owners = np.arange(len(walks)).repeat([len(walk.samples) for walk in walks])
+    centred, views = start.adapted(segments), views_of(segments)
+    model = replace(model, embedder=_shrunk(centred, start, views, owners))
+    model.templates(walks)  # in batches, with progress
+    clusters = cluster_walks(walks, np.array([model.embed(walk) for walk in walks]))
+    model = replace(model, embedder=_shrunk(centred, start, views, clusters.labels[owners]))
+    return _fitted_if_better(model, _site(segments, owners, clusters), rng)
+
+
+def _usable(walks: Iterable[Walk], rng: np.random.Generator) -> list[Walk]:
+    given = as_walks(walks, one_person=False)
+    if any(walk.engine != "camera" for walk in given):
         raise GaitError("a rig's walks have no views to adapt to; give walks from single cameras")
-    if len(walks) < FEWEST_SITE_WALKS:
+    if len(given) < FEWEST_WALKS:
+        raise GaitError(f"adapting needs {FEWEST_WALKS} walks or more, of many people, and got {len(given)}")
+    # Poor walks look alike for their faults, and would cluster by them.
+    good = [walk for walk in given if walk.quality >= POOR_BELOW]
+    if len(good) < FEWEST_WALKS:
         raise GaitError(
-            f"adapting needs {FEWEST_SITE_WALKS} walks or more, of many people, and got {len(walks)}"
+            f"adapting needs {FEWEST_WALKS} good walks or more, and {len(given) - len(good)} of the "
+            f"{len(given)} are poor; `gaitcore inspect` says why"
         )
-    return replace(model, embedder=embedder.adapted([sample for walk in walks for sample in walk.samples]))
+    return [good[row] for row in np.sort(rng.permutation(len(good))[:MOST_WALKS])]
+
+
+def _shrunk(
+    centred: CameraEmbedder, start: CameraEmbedder, views: np.ndarray, people: np.ndarray
+) -> CameraEmbedder:
+    """`centred`, with each view's means drawn back to `start`'s if few `people` were seen from near it."""
+    weights = knot_weights(views)
+    seen = np.zeros((people.max() + 1, weights.shape[1]))
+    np.maximum.at(seen, people, weights)
+    near = np.convolve(seen.sum(0), [0.5, 1, 0.5], "same")  # the means are smoothed between knots
+    trust = (near / (near + PRIOR_PEOPLE)).astype(np.float32)[:, None]
+    heads = []
+    for new, old in zip(centred.heads, start.heads, strict=True):
+        for name in ("reduction", "gei_reduction"):
+            moved, means = getattr(new, name), getattr(old, name).means
+            new = new._replace(**{name: replace(moved, means=means + trust * (moved.means - means))})
+        heads.append(new)
+    return replace(centred, heads=heads)
+
+
+def _site(segments: Sequence[Segment], owners: np.ndarray, clusters: "Clusters") -> Site:
+    site = Site(list(segments), clusters.labels[owners], clusters.unsure)
+    return site.only(np.bincount(site.labels) >= FEWEST_SEGMENTS)
+
+
+def _fitted_if_better(model: Model, site: Site, rng: np.random.Generator) -> Model:
+    if len(site.unsure) < FEWEST_CLUSTERS:
+        return model
+    held, seen = _split(site.unsure, rng)
+    if held.sum() < 3 or seen.sum() < FEWEST_CLUSTERS // 2:
+        return model
+    trial = _fit(model, site.only(seen), TRIAL_STEPS, model.strangers, rng)
+    before, after = (_check(each, site.only(held)) for each in (model, trial))
+    if not after.separation > before.separation:
+        return model
+    # Clustering merges the very look-alikes that a calibration must see, so the old one is kept, and widened.
+    strangers = replace(
+        model.strangers,
+        mean=model.strangers.mean + max(after.mean - before.mean, 0),
+        spread=model.strangers.spread * max(after.spread / before.spread, 1),
+    )
+    return _fit(trial, site, 1 - TRIAL_STEPS, strangers, rng)
+
+
+def _split(unsure: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the clusters to hold out and to fit to. Those that may be one person are held out together."""
+    held = np.zeros(len(unsure), bool)
+    for cluster in np.argsort(unsure.sum(1) + 2 * rng.random(len(unsure))):
+        if held.mean() < HELD_OUT:
+            held |= unsure[cluster]
+    return held, ~held
+
+
+def _fit(model: Model, site: Site, share: float, strangers: Strangers, rng: np.random.Generator) -> Model:
+    """Fit to `site`, after this `share` of the usual steps on `model`'s network."""
+    embedder, strength = model.camera_embedder(), STRENGTH
+    if (network := embedder.network) and can_train_networks():
+        from gaitcore.models.training.finetuning import steps_for, train_network
+
+        steps, seed = round(share * steps_for(len(site.segments))), int(rng.integers(2**32))
+        network = train_network(site.segments, site.labels, network, seed, steps, site.unsure)
+        strength = TRAINED_NETWORK_STRENGTH
+    return fit_camera(site.segments, site.labels, network, embedder.cadence, strangers, strength)
+
+
+def _check(model: Model, site: Site) -> Check:
+    rows = slice(None, None, -(-len(site.segments) // MOST_CHECKED))
+    segments, labels = site.segments[rows], site.labels[rows]
+    points, views = sphere.normalised(model.camera_embedder().embed(segments)), views_of(segments)
+    first, second = np.triu_indices(len(points), 1)
+    scores = likeness(sphere.chords((points @ points.T)[first, second]))
+    same, strangers = labels[first] == labels[second], ~site.unsure[labels[first], labels[second]]
+    across = abs(views[first] - views[second]) >= ACROSS_DEGREES
+    compared = across if min((same & across).sum(), (strangers & across).sum()) >= len(points) else True
+    positives, negatives = scores[same & compared], np.sort(scores[strangers & compared])
+    if len(near := scores[strangers & ~across]) < 2 or not len(positives):
+        return Check(np.nan, np.nan, np.nan)
+    separation = np.searchsorted(negatives, positives).mean() / len(negatives)
+    return Check(float(separation), float(near.mean()), float(near.std()))
