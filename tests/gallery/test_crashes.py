@@ -161,6 +161,16 @@ def test_a_read_only_reader_reads_again_if_a_writer_came_between(path, monkeypat
     assert (store.read(job), counts) == (5, [3, 5])
 
 
+def test_a_read_only_backup_starts_again_if_a_writer_came_between(path, monkeypatch):
+    reader, stamps = read_only(path, monkeypatch), iter([1, 2, 3])
+    with monkeypatch.context() as patch:
+        patch.setattr(wal, "stamp", lambda file: next(stamps, 3) if file == path else None)
+        reader.backup(path.with_name("copy"))
+    assert next(stamps, None) is None
+    assert sorted(file.name for file in path.parent.iterdir()) == ["copy", "g"]
+    assert_holds(path.with_name("copy"), ["p1", "p2", "p3"])
+
+
 def test_restoring_beside_open_readers(path, monkeypatch):
     gallery_of([3, 4, 5]).backup(path.with_name("backup"))  # the same counts, so only its contents differ
     readers = Gallery(path), read_only(path, monkeypatch), gallery_of([1, 2, 3])
@@ -220,7 +230,7 @@ def test_retrying_an_erasure_finishes_it(path, monkeypatch, cause, walk):
 
     def without_room():
         connection.TIMEOUT_S = 0.05
-        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, -1))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, resource.RLIM_INFINITY))
         with pytest.raises(GaitError, match="run the removal again"):
             (gallery := Gallery(path)).remove("p2", walk)
         die(gallery)

@@ -125,11 +125,11 @@ def test_a_full_disk_is_an_error_and_loses_nothing(tmp_path):
 
     def enrol_without_room():
         gallery = Gallery(path)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, -1))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, resource.RLIM_INFINITY))
         with pytest.raises(GaitError, match="space"):
             gallery.enroll("big", walks, force=True)
         assert gallery.names == ["p1"]
-        resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         gallery.enroll("later", walks[2])
 
     in_children(enrol_without_room)

@@ -4,7 +4,9 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from gaitcore.base.errors import PATH, expect
 from gaitcore.gallery import connection, wal
@@ -24,31 +26,25 @@ def backup(database: Database, path: StrPath) -> None:
     if os.path.lexists(path):
         raise FileError(f"{path}: it exists, and a backup replaces nothing; choose another name")
     with private_file(path, replace=False) as file:
-        # SQLite can open only a file that has a name, and a file that has lost its name cannot get another.
-        with private_draft(path) as draft, draft.open("rb") as scratch:
-            _copy(database, draft, path)
-            shutil.copyfileobj(scratch, file, 1 << 20)
+        database.read(partial(_copy, database, file, path))
         file.seek(JOURNAL_MODE_OFFSET)
         file.write(WAL_MODE)
         file.seek(wal.COOKIE_OFFSET)
         file.write((int.from_bytes(os.urandom(4)) % (wal.COOKIE_RANGE - 1) + 1).to_bytes(4))
 
 
-def _copy(database: Database, draft: Path, name: StrPath) -> None:
-    with (
-        translated(name),
-        closing(sqlite3.connect(f"{draft.absolute().as_uri()}?nolock=1", uri=True)) as copy,
-    ):
-        # With these, SQLite neither makes side files nor looks for the file's name again.
-        for setting in "locking_mode = EXCLUSIVE", "journal_mode = OFF", "synchronous = OFF":
-            copy.execute(f"PRAGMA {setting}")
-        draft.unlink()
-
-        def copy_pages() -> None:
-            with translated(name):
-                database.sql.backup(copy)
-
-        database.read(copy_pages)
+def _copy(database: Database, file: BinaryIO, path: StrPath) -> None:
+    # SQLite can open only a file that has a name, and a file that has lost its name cannot get another.
+    with private_draft(path) as draft, draft.open("rb") as scratch, translated(path):
+        with closing(sqlite3.connect(f"{draft.absolute().as_uri()}?nolock=1", uri=True)) as copy:
+            # With these, SQLite neither makes side files nor looks for the file's name again.
+            for setting in "locking_mode = EXCLUSIVE", "journal_mode = OFF", "synchronous = OFF":
+                copy.execute(f"PRAGMA {setting}")
+            draft.unlink()
+            database.sql.backup(copy)
+        file.seek(0)
+        shutil.copyfileobj(scratch, file, 1 << 20)
+        file.truncate()
 
 
 def restore(gallery: StrPath, backup: StrPath) -> None:

@@ -109,6 +109,8 @@ class Database:
         if isinstance(self._writer, ReadOnlyConnection):
             raise FileError(f"{self.name}: it or its folder is read-only; {ADVICE['SQLITE_READONLY']}")
         with self._held(self._writer) as sql:
+            # A new file has no log, and nor has release 0.1.0's backup of a gallery in memory.
+            _retry(lambda: sql.execute("PRAGMA journal_mode = WAL").fetchall(), connection.TIMEOUT_S)
             yield sql
 
     def settle(self) -> None:
@@ -163,11 +165,9 @@ class Database:
                 sql.execute(f"PRAGMA schema_version = {(cookie + wal.WRITE_STEP) % wal.COOKIE_RANGE}")
 
     def _create(self) -> None:
-        with self.writer() as sql:
-            if self.path is not None:
-                with reading(self.name):
-                    self.path.chmod(0o600)
-                _retry(lambda: sql.execute("PRAGMA journal_mode = WAL"), connection.TIMEOUT_S)
+        if self.path is not None and not isinstance(self._writer, ReadOnlyConnection):
+            with reading(self.name):
+                self.path.chmod(0o600)
         with self.transaction(write=True) as sql:
             for statement in SCHEMA if is_blank(sql, self.name) else ():
                 sql.execute(statement)
