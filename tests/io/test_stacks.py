@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from gaitcore import GaitError
+from gaitcore import GaitError, Walk, read_walks
 from gaitcore.io.images import stated_size
 from gaitcore.io.layouts import find_walks
 from gaitcore.io.masks import read_energy, read_masks
@@ -58,6 +58,13 @@ def test_pages_that_are_cut_short_or_form_a_loop_are_refused(tmp_path):
 def test_a_matlab_array_with_its_frames_first_or_last(tmp_path, array, compressed):
     savemat(tmp_path / "walk.mat", {"fps": 25, "sil": array}, do_compression=compressed)
     np.testing.assert_array_equal(read(tmp_path / "walk.mat"), MASKS)
+
+
+def test_read_walks_takes_both_kinds_of_file(tmp_path):
+    savemat(tmp_path / "walk.mat", {"masks": MATLAB})
+    cv2.imwritemulti(str(tmp_path / "walk.tif"), list(WHITE))
+    for name in "walk.mat", "walk.tif":
+        assert read_walks(tmp_path / name)[0].period == Walk.from_masks(MASKS).period
 
 
 def test_other_matlab_files_are_named_for_what_they_are(tmp_path):

@@ -14,6 +14,7 @@ from gaitcore.io.files import (
     list_folder,
     suffix,
 )
+from gaitcore.io.images import page_count
 
 Kind = Literal["masks", "energy", "video", "rig"]
 
@@ -43,9 +44,11 @@ def kind(path: StrPath) -> Kind:
         from gaitcore.io.arrays import array_shapes
 
         return "energy" if max(map(len, array_shapes(source)), default=0) == 2 else "masks"
-    if suffix(source) in ARRAY_SUFFIXES:
+    if suffix(source) in ARRAY_SUFFIXES or suffix(source) == ".mat":
         return "masks"
-    return "energy" if suffix(source) in IMAGE_SUFFIXES else "video"
+    if suffix(source) in IMAGE_SUFFIXES:
+        return "masks" if page_count(source) > 1 else "energy"
+    return "video"
 
 
 def folder_kind(files: list[str], folders: list[str], source: str) -> Kind:
