@@ -30,6 +30,9 @@ class Commands(click.Group):
             raise  # Click ends quietly on this one
         except (GaitError, OSError) as error:
             raise click.ClickException(printable(str(error))) from None
+        except click.ClickException as error:
+            error.message = printable(error.message)
+            raise
         except MemoryError:
             raise click.ClickException("out of memory; give less at a time, or use fewer --threads") from None
 

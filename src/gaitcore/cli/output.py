@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gaitcore.base.progress import on_progress
+from gaitcore.io.urls import without_passwords
 
 # Work that ends sooner draws no bar, and so never pays for importing Rich.
 BAR_DELAY_S = 0.5
@@ -31,6 +32,7 @@ def note(text: str) -> None:
 
 def printable(text: str) -> str:
     """Escape control characters, so that a name or a path can neither steer the terminal nor forge a line."""
+    text = without_passwords(text, sys.argv)
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
