@@ -2,13 +2,13 @@ import cv2
 import numpy as np
 import pytest
 from footage import ACROSS, BACK, one_walk, overlap, scene
+from gaitcore.tracks.following import read_tracks, track_masks
 
 from gaitcore import GaitError, kernels, read_walks
 from gaitcore.io.masks import as_masks
 from gaitcore.io.video import Video, write_video
 from gaitcore.pipeline.annotation import NAMED, UNNAMED, annotate
 from gaitcore.scene import VideoSettings
-from gaitcore.tracks.following import read_tracks, track_masks
 from gaitcore.tracks.silhouettes import align
 
 CROSSING = (1, ACROSS, 0), (2, BACK, 0)

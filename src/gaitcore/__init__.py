@@ -21,10 +21,15 @@ if TYPE_CHECKING:
     from gaitcore.models.model import built_in_model as built_in_model
     from gaitcore.models.model import load_model as load_model
     from gaitcore.models.training import train as train
-    from gaitcore.pipeline.naming import Event as Event
+    from gaitcore.pipeline.annotation import annotate as annotate
+    from gaitcore.pipeline.events import Event as Event
+    from gaitcore.pipeline.extraction import extract as extract
     from gaitcore.pipeline.reading import read_walks as read_walks
     from gaitcore.pipeline.stream import Stream as Stream
     from gaitcore.scene import VideoSettings as VideoSettings
+    from gaitcore.scene.finder import Finder as Finder
+    from gaitcore.scene.person import Person as Person
+    from gaitcore.scene.stills import find_people as find_people
     from gaitcore.volumetric.settings import RigSettings as RigSettings
     from gaitcore.walks.walk import CameraWalk as CameraWalk
     from gaitcore.walks.walk import RigWalk as RigWalk
@@ -42,7 +47,12 @@ _NAMES = {
     "base.progress": ["on_progress"],
     "pipeline.reading": ["read_walks"],
     "scene": ["VideoSettings"],
-    "pipeline.naming": ["Event"],
+    "scene.finder": ["Finder"],
+    "scene.person": ["Person"],
+    "scene.stills": ["find_people"],
+    "pipeline.annotation": ["annotate"],
+    "pipeline.events": ["Event"],
+    "pipeline.extraction": ["extract"],
     "pipeline.stream": ["Stream"],
     "base.threads": ["set_threads"],
     "models.adapt": ["adapt"],

@@ -10,6 +10,16 @@ import numpy as np
 from gaitcore.base.errors import GaitError
 
 
+def onnx_runtime() -> Any:
+    """The library, with its telemetry off."""
+    # Official builds report to their maker unless this is set before they load.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
 class OnnxNetwork:
     """The network in the bytes of an ONNX file. Threads may share it, and a run releases Python's lock.
 
@@ -32,14 +42,10 @@ class OnnxNetwork:
 
     @cached_property
     def _session(self) -> Any:
-        # Official builds report to their maker unless this is set before they load.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
-            import onnxruntime
+            onnxruntime = onnx_runtime()
         except ModuleNotFoundError:  # it is published for a new Python months after the other libraries
             return OpenCvSession(self.onnx)
-
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

@@ -1,18 +1,15 @@
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gaitcore.base.errors import GaitError, NoWalkError
+from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import tracked
 from gaitcore.cli.output import emit, json_option, note
 from gaitcore.cli.video_options import video_options
 from gaitcore.scene import VideoSettings
-
-if TYPE_CHECKING:
-    from gaitcore.tracks.silhouettes import Silhouettes
 
 
 @click.command()
@@ -52,61 +49,11 @@ def command(
         raise SystemExit(1)
 
 
-def _extract(video: Path, output: Path, pickled: bool, settings: VideoSettings) -> list[dict[str, Any]] | str:
+def _extract(video: Path, **options: Any) -> list[dict[str, Any]] | str:
     """A record for each track, or why the video gave none."""
-    from gaitcore.io.mot import format_boxes
-    from gaitcore.tracks import read_tracks
-    from gaitcore.tracks.silhouettes import usable
+    from gaitcore.pipeline.extraction import extract
 
-    listing = output / f"{video.stem}.txt"
     try:
-        if listing.exists():
-            raise GaitError(f"{listing}: this video has been extracted here before; choose another folder")
-        tracks = read_tracks(video, settings)
-        kept = {track.id: usable(track.silhouettes) for track in tracks}
-        folders = {n: output / f"{video.stem}-{n:03d}" / "walk" / "camera" for n in kept if len(kept[n])}
-        if not folders:
-            raise NoWalkError(
-                f"{video}: in every frame, people are cut off by the picture's edge or overlap; film them "
-                "from head to foot, and apart"
-            )
-        if clash := next((folder for folder in folders.values() if folder.exists()), None):
-            raise GaitError(f"{clash}: this folder exists; choose another output folder")
+        return [track._asdict() for track in extract(video, **options)]
     except GaitError as error:
         return str(error)
-    for number, folder in folders.items():
-        _write(kept[number], folder, pickled)
-    lines = format_boxes({track.id: (track.frames, track.boxes) for track in tracks})
-    _write_private(listing, "".join(lines).encode())
-    return [
-        {
-            "source": str(video),
-            "track": track.id,
-            "first": track.first,
-            "last": track.last,
-            "silhouettes": len(kept[track.id]),
-            "folder": str(folders[track.id]) if track.id in folders else None,
-        }
-        for track in tracks
-    ]
-
-
-def _write(silhouettes: "Silhouettes", folder: Path, pickled: bool) -> None:
-    import cv2
-
-    from gaitcore.io.pickles import dump
-    from gaitcore.kernels import unpack
-
-    for level in folder.parents[2], folder.parents[1], folder:  # silhouettes are biometric data
-        level.mkdir(0o700, parents=True, exist_ok=True)
-    masks = 255 * unpack(silhouettes.bits)
-    if pickled:
-        _write_private(folder / f"{folder.name}.pkl", dump(masks))
-        return
-    for frame, mask in zip(silhouettes.frames, masks, strict=True):
-        _write_private(folder / f"{frame:06d}.png", cv2.imencode(".png", mask)[1].tobytes())
-
-
-def _write_private(path: Path, content: bytes) -> None:
-    path.touch(0o600)
-    path.write_bytes(content)

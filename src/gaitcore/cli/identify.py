@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -12,8 +11,8 @@ from gaitcore.cli.options import (
     track_option,
 )
 from gaitcore.cli.output import emit, json_option
-from gaitcore.cli.sources import Sources, chosen, identity, label
-from gaitcore.gallery import Gallery, Match
+from gaitcore.cli.sources import Sources, identity, label
+from gaitcore.gallery import Match
 from gaitcore.walks.walk import Walk
 
 
@@ -48,11 +47,17 @@ def command(
         raise click.UsageError("--annotate takes one video")
     opened, read = existing_gallery(gallery, false_accept), Sources(sources, reading, tracks)
     if annotate:
-        results = _annotated(opened, sources[0], annotate, top, tracks, reading, as_json)
+        from gaitcore.pipeline import annotation
+
+        settings = reading.pop("video")
+        named = annotation.annotate(
+            opened, sources[0], annotate, top=top, tracks=tracks, settings=settings, **reading
+        )
+        results = _printed(named, as_json)
     else:
         results = []
         for walks in read:
-            named = _named(opened, walks, top, as_json)
+            named = _printed(list(zip(walks, opened.identify_many(walks, top), strict=True)), as_json)
             if report:
                 results += named
     if report and results:
@@ -63,8 +68,7 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _named(gallery: Gallery, walks: list[Walk], top: int, as_json: bool) -> list[tuple[Walk, Match]]:
-    results = list(zip(walks, gallery.identify_many(walks, top), strict=True))
+def _printed(results: list[tuple[Walk, Match]], as_json: bool) -> list[tuple[Walk, Match]]:
     for walk, match in results:
         emit(identity(walk) | asdict(match), f"{label(walk)}: {_verdict(match)}", as_json)
     return results
@@ -80,29 +84,3 @@ def _verdict(match: Match) -> str:
     chance = f"{match.false_accept:.1%}" if match.false_accept >= 0.001 else "under 0.1%"
     why = match.reason or f"{chance} of strangers come as near"
     return f"unknown  (nearest: {first.name} {first.distance:.2f}, but {why})"
-
-
-def _annotated(
-    gallery: Gallery,
-    video: str,
-    output: str,
-    top: int,
-    wanted: Iterable[int],
-    reading: dict[str, Any],
-    as_json: bool,
-) -> list[tuple[Walk, Match]]:
-    from gaitcore.io.sources import kind
-    from gaitcore.io.video import check_writable
-    from gaitcore.pipeline.annotation import annotate
-    from gaitcore.pipeline.reading import rig_or_camera, walks_of_tracks
-    from gaitcore.tracks import read_tracks
-
-    if kind(video) != "video":
-        raise click.UsageError("--annotate takes one video")
-    check_writable(output)
-    _, camera = rig_or_camera(reading["calibration"], reading["camera"], video, may_be_rig=False)
-    tracks = read_tracks(video, reading["video"])
-    walks = walks_of_tracks(tracks, reading["view"], reading["fps"], reading["fov"], camera, video)
-    results = _named(gallery, chosen(walks, list(wanted)), top, as_json)
-    annotate(video, output, tracks, {walk.track or 0: match.name for walk, match in results})
-    return results

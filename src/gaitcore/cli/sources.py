@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from gaitcore.base.errors import GaitError, NoWalkError
+from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import tracked
 from gaitcore.cli.output import note
 from gaitcore.gallery.enrolment import label
-from gaitcore.pipeline.reading import read_walks
+from gaitcore.pipeline.reading import chosen_tracks, read_walks
 from gaitcore.walks.walk import Walk
 
 # Fewer sources than this are read sooner than workers start.
@@ -49,17 +49,9 @@ class Sources:
 
 def _try_reading(item: tuple[int, str], reading: dict[str, Any], tracks: Sequence[int]) -> list[Walk] | str:
     try:
-        return chosen(read_walks(item[1], **reading), tracks)
+        return chosen_tracks(read_walks(item[1], **reading), tracks)
     except GaitError as error:
         return str(error)
-
-
-def chosen(walks: list[Walk], tracks: Sequence[int]) -> list[Walk]:
-    """The walks of `tracks`, or all if none is named. A source that was not tracked has track 1."""
-    found = sorted(walk.track or 1 for walk in walks)
-    if missing := set(tracks) - set(found):
-        raise NoWalkError(f"{walks[0].source}: track {min(missing)} gives no walk; choose from {found}")
-    return [walk for walk in walks if not tracks or (walk.track or 1) in tracks]
 
 
 def identity(walk: Walk) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import click
 
 from gaitcore.cli.options import existing_gallery, false_accept_option, reading_options, track_option
 from gaitcore.cli.output import emit, json_option
-from gaitcore.cli.sources import chosen, identity
-from gaitcore.pipeline.reading import read_walks
+from gaitcore.cli.sources import identity
+from gaitcore.pipeline.reading import chosen_tracks, read_walks
 from gaitcore.walks.groups import as_walks
 
 SAID_NO = 3
@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Say whether the longest walk in SOURCE is NAME's. The exit code is 0 for yes and 3 for no."""
     opened = existing_gallery(gallery, false_accept)
-    walk = as_walks(chosen(read_walks(source, **reading), tracks))[0]
+    walk = as_walks(chosen_tracks(read_walks(source, **reading), tracks))[0]
     match = opened.check(name, walk)
     verified, distance = match.name is not None, match.candidates[0].distance
     record = {"name": name, "verified": verified, "distance": distance, "false_accept": match.false_accept}

@@ -1,6 +1,5 @@
 import signal
 import threading
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -33,6 +32,5 @@ def command(gallery: str, source: str, false_accept: float, reading: dict[str, A
     from gaitcore.pipeline.stream import Stream
 
     for event in Stream(existing_gallery(gallery, false_accept), **reading).watch(source, stop, note):
-        record = asdict(event)
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        emit({"event": record.pop("kind"), **record, "time": time}, "", as_json=True)
+        emit(event.record() | {"time": time}, "", as_json=True)

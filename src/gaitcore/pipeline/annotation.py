@@ -1,34 +1,82 @@
 """Draw tracks and names on a copy of a video."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 
+from gaitcore.base.errors import GaitError, expect
 from gaitcore.base.progress import tracked
+from gaitcore.gallery import Gallery, Match
 from gaitcore.io.files import StrPath
-from gaitcore.io.video import Video, write_video
-from gaitcore.tracks.following import Track
+from gaitcore.io.sources import kind
+from gaitcore.io.video import Video, check_writable, write_video
+from gaitcore.pipeline.reading import chosen_tracks, open_recording, walks_of_recording
+from gaitcore.pipeline.viewpoint import Viewpoint
+from gaitcore.tracks.track import Track
+from gaitcore.walks.walk import Walk
 
 NAMED, UNNAMED = (80, 200, 40), (0, 170, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def annotate(
-    source: StrPath, output: StrPath, tracks: Iterable[Track], names: Mapping[int, str | None]
-) -> None:
-    """Write `source` to a new file with a box on each track.
+    gallery: Gallery,
+    video: StrPath,
+    output: StrPath,
+    *,
+    top: int = 5,
+    tracks: Sequence[int] = (),
+    **options: Any,
+) -> list[tuple[Walk, Match]]:
+    """Name everyone in a video, and write a copy with a box, a number and a name on each track.
 
-    `names` maps a track's id to its name, or to None for a stranger. Other tracks show only their number.
+    Parameters
+    ----------
+    gallery : Gallery
+    video : path
+    output : path
+        A new file that ends in .mp4, .mov, .mkv or .avi. It is private, and H.264 without sound.
+    top : int
+        How many candidates each match holds.
+    tracks : sequence of int
+        Name only these. The others show their number alone.
+    **options
+        The keywords of `read_walks`; its `video=` is spelt `settings=` here.
+
+    Returns
+    -------
+    list of (Walk, Match)
+
+    Raises
+    ------
+    GaitError
+        As `read_walks` does. If the video was read but shows no walk, the copy is written all the same.
     """
-    video = Video(source)
-    write_video(output, _drawn(video, sorted(tracks, key=lambda track: -track.first), names), video.fps)
+    expect(gallery, Gallery, "a Gallery")
+    if kind(source := os.fspath(video)) != "video":
+        raise GaitError(f"{source}: only a video can be annotated")
+    check_writable(output)
+    known = Viewpoint.of(source, False, video=options.pop("settings", None), **options)
+    recording = open_recording(source, known)
+    found, results = recording.tracks(), []
+    try:
+        walks = chosen_tracks(walks_of_recording(recording, found, known, source), tracks)
+        results = list(zip(walks, gallery.identify_many(walks, top), strict=True))
+    except GaitError:
+        write_video(output, _drawn(recording.video, found, {}), recording.fps)
+        raise
+    names = {walk.track: match.name for walk, match in results}
+    write_video(output, _drawn(recording.video, found, names), recording.fps)
+    return results
 
 
 def _drawn(
-    video: Video, coming: list[Track], names: Mapping[int, str | None]
+    video: Video, tracks: Sequence[Track], names: Mapping[int | None, str | None]
 ) -> Iterator[tuple[int, np.ndarray]]:
-    present: list[Track] = []
+    coming, present = sorted(tracks, key=lambda track: -track.first), list[Track]()
     for number, frame in tracked(video, "annotating", video.frame_count):
         while coming and coming[-1].first <= number:
             present.append(coming.pop())
@@ -36,11 +84,12 @@ def _drawn(
         for track in present:
             name = names.get(track.id)
             label = f"{track.id} {name or 'unknown'}" if track.id in names else str(track.id)
-            _draw(frame, track.boxes[number - track.first], label, NAMED if name else UNNAMED)
+            draw_box(frame, track.boxes[number - track.first], label, NAMED if name else UNNAMED)
         yield number, frame
 
 
-def _draw(frame: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:
+def draw_box(frame: np.ndarray, box: np.ndarray, label: str, colour: tuple[int, int, int]) -> None:
+    """Draw a labelled `box` (left, top, right, bottom) on a BGR frame."""
     left, top, right, bottom = map(round, box.tolist())
     scale = max(min(frame.shape[:2]) / 1100, 0.35)
     pen = max(round(2 * scale), 1)

@@ -1,13 +1,14 @@
 """When a track gets a name, and when it loses it.
 
 Every look at a stranger is another chance to name them wrongly. So a name needs two looks in a row to
-agree, and must clear a bar that rises with the number of looks.
+agree, and must clear a bar that rises with the number of looks. Two who are in view together never share one.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from gaitcore.gallery import Match
+from gaitcore.walks.walk import Walk
 
 # Looks come this often while the verdict is open, and ever less often, down to the second, as it holds.
 EAGER_S, IDLE_S = 0.5, 4.0
@@ -15,21 +16,7 @@ EAGER_S, IDLE_S = 0.5, 4.0
 STRICTEST = 4
 
 
-@dataclass(frozen=True)
-class Event:
-    """`name` is None for a stranger. `distance` and `false_accept` are the nearest person's."""
-
-    kind: Literal["named", "renamed", "ended"]
-    track: int
-    name: str | None
-    frame: int
-    seconds: float
-    distance: float | None
-    false_accept: float | None
-    box: tuple[float, ...] | None  # left, top, right and bottom, for one camera
-
-
-@dataclass
+@dataclass(eq=False)
 class Verdict:
     """One track's name so far."""
 
@@ -38,6 +25,9 @@ class Verdict:
     due_s: float
     name: str | None = None
     match: Match | None = None
+    walk: Walk | None = None  # what `match` is of
+    companions: set[int] = field(default_factory=set)  # the open tracks that were in view with it
+    taken: set[str] = field(default_factory=set)  # the names with which its companions ended
     _looks: int = 0
     _proposed: str | None = None
 
@@ -60,3 +50,16 @@ class Verdict:
         """Take a last look that saw the whole track, as `identify` would. True if the name has changed."""
         changed, self.name, self.match = self.name != match.name, match.name, match
         return changed
+
+    def rivals(self, name: str | None, others: Iterable["Verdict"]) -> list["Verdict"]:
+        """Its companions among `others` who hold this name."""
+        return [other for other in others if name and other.name == name and other.track in self.companions]
+
+    def allowed(self, match: Match, others: Iterable["Verdict"]) -> Match:
+        """`match`, without its name if a companion has ended with it, or holds it more surely."""
+        rivals = self.rivals(match.name, others)
+        if match.name in self.taken or any(
+            r.match and r.match.false_accept <= match.false_accept for r in rivals
+        ):
+            return replace(match, name=None, reason="someone else in view matches this person")
+        return match

@@ -1,6 +1,7 @@
 """`read_walks`: from any supported source to the walks in it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,15 +9,16 @@ from gaitcore.base.errors import PATH, NoWalkError, expect
 from gaitcore.io import sources
 from gaitcore.io.files import DEFAULT_FPS, VIDEO_SUFFIXES, FileError, StrPath, list_folder, suffix
 from gaitcore.io.masks import read_energy, read_masks
+from gaitcore.pipeline.viewpoint import DEFAULT_SETTINGS, Viewpoint
+from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.silhouettes import align, usable
-from gaitcore.walks.checks import check_known
+from gaitcore.walks.groups import link_companions
 from gaitcore.walks.walk import CameraWalk, RigWalk, Walk
 
 if TYPE_CHECKING:
-    from gaitcore.geometry.camera import Camera
     from gaitcore.io.calibration import Calibration
-    from gaitcore.scene import VideoSettings
-    from gaitcore.tracks.following import Track
+    from gaitcore.tracks.recordings import Recording
+    from gaitcore.tracks.track import Track
     from gaitcore.volumetric import RigSettings
 
 
@@ -28,95 +30,132 @@ def read_walks(
     fov: float | None = None,
     calibration: "StrPath | Calibration | None" = None,
     camera: str | None = None,
-    video: "VideoSettings | None" = None,
+    video: VideoSettings | None = None,
     rig: "RigSettings | None" = None,
 ) -> list[Walk]:
-    """One walk for each person tracked, longest first. If there is none, NoWalkError says why.
+    """Read the walk of each person in a recording.
 
-    `path` is a video, a folder of masks, a .pkl, .npy or .npz file of masks, or one GEI image. With a
-    `calibration`, it is what the named `camera` saw, or a folder with a video or a folder for each camera.
+    Parameters
+    ----------
+    path : path
+        A video, a folder of photographs or of masks, an array file of masks, or one gait energy image. With a
+        `calibration`, it is what the named `camera` saw, or a folder with a recording for each camera.
+    view : float, optional
+        Degrees between the person's heading and their line of sight to the camera. By default it is estimated.
+    fps : float, optional
+        Frames a second; by default a video's own, or 25 for masks.
+    fov : float, optional
+        Degrees across an uncalibrated camera's picture; 50 by default.
+    calibration : path or Calibration, optional
+    camera : str, optional
+        The name of the one calibrated camera that filmed it.
+    video : VideoSettings, optional
+    rig : RigSettings, optional
 
-    `view` (degrees) is estimated unless given. `fps` is a video's own, or 25 for masks. `fov` is the angle
-    across an uncalibrated camera's image, 50 by default.
+    Returns
+    -------
+    list of Walk
+        One for each track that shows a walk, longest first; never empty.
+
+    Raises
+    ------
+    GaitError
+        If the recording cannot be read or shows no walk, or a setting does not apply to it.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> from gaitcore import simulate
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/masks.npy", simulate.side_on(simulate.Walker.random(1)))
+    ...     [walk] = read_walks(f"{folder}/masks.npy")
+    >>> round(walk.segments[0].view / 90)
+    1
     """
-    check_known(view, fps, fov)
     expect(path, PATH, "a path (for an array, use Walk.from_masks)")
     source = os.fspath(path)
     kind = sources.kind(source)
-    cameras, lens = rig_or_camera(calibration, camera, source, may_be_rig=kind == "rig")
-    if cameras is not None:
-        return _read_rig(source, cameras, fps, rig, video)
+    known = Viewpoint.of(source, kind == "rig", view, fps, fov, calibration, camera, video, rig)
+    if known.rig:
+        from gaitcore.volumetric import read_rig
+
+        templates = read_rig(source, known.rig, fps, rig, known.video)
+        return link_companions(
+            [RigWalk.from_template(one, source, track) for track, one in templates.items()]
+        )
     if kind == "rig":
         source = _one_camera(source, camera)
         kind = sources.kind(source)
     if kind == "energy":
+        known.video.refuse(known.video.given, f"{source}, which is a gait energy image")
         return [CameraWalk.from_energy(read_energy(source), view, source)]
-
     if kind == "masks":
-        masks = read_masks(source)
+        return _read_masks(source, known)
+    recording = open_recording(source, known)
+    return walks_of_recording(recording, recording.tracks(), known, source)
+
+
+def open_recording(source: str, known: Viewpoint, keep_s: float = float("inf")) -> "Recording":
+    from gaitcore.tracks.recordings import Recording
+
+    return Recording(source, known.video, known.fps, keep_s, calibrated=known.camera is not None)
+
+
+def walks_of_recording(
+    recording: "Recording", tracks: "Sequence[Track]", known: Viewpoint, source: str
+) -> list[Walk]:
+    """The walks of a video's `tracks`, which also tell of any footage that was lost."""
+    from gaitcore.tracks.causes import why_turned
+
+    lost = tuple(recording.video.notes)
+    try:
+        if not tracks:
+            raise recording.no_walk_error()
+        walks = _walks_of_tracks(tracks, known, source, lost)
+        refusal = None
+    except NoWalkError as error:
+        walks, refusal = [], NoWalkError("; ".join([str(error), *lost]))
+    if tracks and all(walk.poor for walk in walks) and (turned := why_turned(recording.video)):
+        raise NoWalkError(f"{source}: {turned}")
+    if refusal:
+        raise refusal
+    return walks
+
+
+def chosen_tracks(walks: list[Walk], tracks: Sequence[int]) -> list[Walk]:
+    """The walks of `tracks`, or all if none is named. A source that was not tracked has track 1."""
+    found = sorted(walk.track or 1 for walk in walks)
+    if missing := set(tracks) - set(found):
+        raise NoWalkError(f"{walks[0].source}: track {min(missing)} gives no walk; choose from {found}")
+    return [walk for walk in walks if not tracks or (walk.track or 1) in tracks]
+
+
+def _read_masks(source: str, known: Viewpoint) -> list[Walk]:
+    masks = read_masks(source)
+    if known.video is DEFAULT_SETTINGS or not known.video.given:
         silhouettes = align(masks if masks.stack is None else masks.stack, masks.frames)
         if silhouettes.cropped or not (silhouettes.crowded or usable(silhouettes).in_turn):
-            return [CameraWalk.from_silhouettes(silhouettes, view, fps or DEFAULT_FPS, fov, lens, source)]
-    from gaitcore.tracks.following import read_tracks, track_masks
+            return [known.walk_of_silhouettes(silhouettes, source)]
+    from gaitcore.tracks.recordings import track_masks
 
-    tracks = track_masks(masks, fps or DEFAULT_FPS, video) if kind == "masks" else read_tracks(source, video)
-    return walks_of_tracks(tracks, view, fps, fov, lens, source)
-
-
-def rig_or_camera(
-    calibration: "StrPath | Calibration | None", camera: str | None, source: str, may_be_rig: bool
-) -> "tuple[Calibration | None, Camera | None]":
-    """The whole rig if it has several cameras and none is named; else the one camera, if it is calibrated."""
-    if calibration is None:
-        if camera is not None:
-            raise FileError(
-                f"{source}: camera {camera!r} means nothing without a calibration; give its file too"
-            )
-        return None, None
-    from gaitcore.io.calibration import load_calibration
-
-    calibration = load_calibration(calibration)
-    if may_be_rig and camera is None and len(calibration.cameras) > 1:
-        return calibration, None
-    return None, calibration.camera(camera)
+    return _walks_of_tracks(track_masks(masks, known.fps or DEFAULT_FPS, known.video), known, source)
 
 
-def walks_of_tracks(
-    tracks: "list[Track]",
-    view: float | None,
-    fps: float | None,
-    fov: float | None,
-    camera: "Camera | None",
-    source: str,
+def _walks_of_tracks(
+    tracks: "Sequence[Track]", known: Viewpoint, source: str, notes: tuple[str, ...] = ()
 ) -> list[Walk]:
     """The tracks that give a walk, longest first. If none does, raise the longest one's reason."""
-    walks: list[Walk] = []
-    reasons = []
+    walks, reasons = list[Walk](), []
     for track in sorted(tracks, key=lambda track: -len(track.silhouettes)):
         try:
-            walk = CameraWalk.from_silhouettes(
-                track.silhouettes, view, fps or track.fps, fov, camera, source, track.id
-            )
-            # The whole stay counts: two who walk together may never be usable in the same frame.
-            walks.append(replace(walk, start=track.first, stop=track.last + 1))
+            walk = known.walk_of_track(track, source)
+            walks.append(replace(walk, notes=walk.notes + notes))
         except NoWalkError as error:
             reasons.append(error)
     if not walks:
         raise reasons[0]
-    return walks
-
-
-def _read_rig(
-    source: str,
-    calibration: "Calibration",
-    fps: float | None,
-    settings: "RigSettings | None",
-    video: "VideoSettings | None",
-) -> list[Walk]:
-    from gaitcore.volumetric import read_rig
-
-    templates = read_rig(source, calibration, fps, settings, video)
-    return [RigWalk.from_template(template, source, track) for track, template in templates.items()]
+    return link_companions(walks)
 
 
 def _one_camera(folder: str, camera: str | None) -> str:

@@ -1,23 +1,29 @@
 """`Stream`: frames in, events out."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gaitcore.base.errors import ArrayError, GaitError, NotEnrolledError, expect
 from gaitcore.gallery import Gallery, Match
 from gaitcore.io.files import DEFAULT_FPS, StrPath
-from gaitcore.io.live import Live, is_live
-from gaitcore.io.video import Video
-from gaitcore.pipeline.feeds import WINDOW_S, CameraFeed, RigFeed, Sight, Size, as_frame
-from gaitcore.pipeline.naming import Event, Verdict
-from gaitcore.pipeline.reading import rig_or_camera
-from gaitcore.scene.foreground import open_foreground
+from gaitcore.io.frames import Frame
+from gaitcore.io.live import Live
+from gaitcore.io.urls import is_live, redacted
+from gaitcore.pipeline.events import Event, Kind
+from gaitcore.pipeline.feeds import CameraFeed, RigFeed, Sight
+from gaitcore.pipeline.naming import Verdict
+from gaitcore.pipeline.reading import open_recording
+from gaitcore.pipeline.viewpoint import Viewpoint
+from gaitcore.scene.images import as_bgr
 from gaitcore.scene.settings import VideoSettings
+from gaitcore.tracks.causes import require_steady
+from gaitcore.tracks.follower import Follower
 from gaitcore.tracks.tracker import LOST_S
 from gaitcore.walks.checks import check_known
-from gaitcore.walks.walk import CameraWalk
+from gaitcore.walks.walk import CameraWalk, Walk
 
 if TYPE_CHECKING:
     from gaitcore.io.calibration import Calibration
@@ -25,13 +31,33 @@ if TYPE_CHECKING:
 
 # No cycle is complete sooner than this after someone is first seen.
 FIRST_LOOK_S = 0.7
+# A name rests on about this much of a track: long enough for several views, and to forget a mix-up.
+WINDOW_S = 8
 
 
 class Stream:
-    """Names people from `gallery` as they pass, in memory that does not grow. It sees new enrolments.
+    """Names people as they pass, in memory that does not grow. It sees new enrolments.
 
-    The keywords are those of `read_walks`. With a `calibration` of several cameras and no `camera`, each
-    frame is a sequence of pictures, in the calibration's order.
+    Parameters
+    ----------
+    gallery : Gallery
+        Several streams, each on its own thread, may share one.
+    fps, view, fov, calibration, camera, video, rig
+        As for `read_walks`. With a `calibration` of several cameras and no `camera`, each frame is a sequence
+        of pictures, in the calibration's order.
+
+    Attributes
+    ----------
+    latest : Frame or None
+        The last frame that `watch` took, for a live view. `latest.bgr()` gives its pixels.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> gallery, walker = Gallery(), simulate.Walker.random(1)
+    >>> _ = gallery.enroll("ana", Walk.from_masks(simulate.side_on(walker)))
+    >>> [(event.kind, event.name) for event in Stream(gallery).run(simulate.side_on(walker, seed=1))]
+    [('named', 'ana'), ('ended', 'ana')]
     """
 
     def __init__(
@@ -47,46 +73,39 @@ class Stream:
         rig: "RigSettings | None" = None,
     ) -> None:
         expect(gallery, Gallery, "a Gallery")
-        check_known(view, fps, fov)
-        self._gallery, self._video, self._rig_settings = gallery, video or VideoSettings(), rig
-        self._stated_fps, self._fps = fps, fps or DEFAULT_FPS
-        self._rig, lens = rig_or_camera(calibration, camera, "stream", may_be_rig=True)
-        if self._rig and self._video.background is not None:
-            raise GaitError("one background cannot serve a rig; start with frames of the empty room instead")
-        if (model := gallery.model) and (model.engine == "rig") != bool(self._rig):
+        self._known = known = Viewpoint.of("stream", True, view, fps, fov, calibration, camera, video, rig)
+        if (model := gallery.model) and (model.engine == "rig") != bool(known.rig):
             raise GaitError(f"this gallery holds walks from a {model.engine}; the stream must be one's too")
-        self._walk_of = partial(CameraWalk.from_silhouettes, view=view, fov=fov, camera=lens, source="stream")
+        self._gallery, self._fps, self._source = gallery, fps or DEFAULT_FPS, "stream"
         self._feed: CameraFeed | RigFeed | None = None
+        self._sizes: list[tuple[int, ...]] = []
         self._verdicts: dict[int, Verdict] = {}
-        self._number, self._tracks = -1, 0
+        self._number, self._tracks, self._seconds = -1, 0, -1 / self._fps
+        self.latest: Frame | None = None
+        self._in_view: list[tuple[int, str | None, tuple[float, ...]]] = []
+
+    @property
+    def in_view(self) -> list[tuple[int, str | None, tuple[float, ...]]]:
+        """The track, the name and the box of everyone whom one camera sees now. Any thread may ask."""
+        return self._in_view
 
     def push(self, frame: Any, number: int | None = None) -> list[Event]:
         """Take a BGR or grey frame, or a mask. Give its `number` if frames have been dropped.
 
         The first two seconds are held back to learn the background, and then worked through.
         """
-        number = self._number + 1 if number is None else number
+        self._known.video.refuse({"aspect"}, "frames that are pushed; resize them first")
+        number, rig = self._number + 1 if number is None else number, self._known.rig
         if number <= self._number:
             raise ArrayError(f"frame {number} came after frame {self._number}; frame numbers must rise")
-        if self._rig and len(frame) != len(self._rig.cameras):
-            raise ArrayError(f"{len(frame)} pictures for {len(self._rig.cameras)} cameras; give one of each")
-        frames, masked = zip(*map(as_frame, frame if self._rig else [frame]), strict=True)
-        sizes = [(picture.shape[1], picture.shape[0]) for picture in frames]
-        # After a long gap or a change of size, who is where is no longer known.
-        broken = self._feed and (sizes != self._feed.sizes or number - self._number > LOST_S * self._fps)
-        events = self.finish() if broken else []
-        self._feed, self._number = self._feed or self._start(sizes), number
-        for sight in self._feed.push(number, frames, all(masked)):
-            events += self._end(sight)
-        for track in self._feed.ids:
-            if self._verdict(track).due_s <= self._seconds:
-                events += self._look(self._feed.look(track))
-        self._verdicts = {track: self._verdicts[track] for track in self._feed.ids}
-        return events
+        if rig and len(frame) != len(rig.cameras):
+            raise ArrayError(f"{len(frame)} pictures for {len(rig.cameras)} cameras; give one of each")
+        frames = list(map(as_bgr, frame if rig else [frame]))
+        return self._push(number, frames, [picture.shape[1::-1] for picture in frames])
 
     def finish(self) -> list[Event]:
         """End every track. The stream can go on afterwards, and learns the background anew."""
-        feed, self._feed = self._feed, None
+        feed, self._feed, self._in_view = self._feed, None, []
         events = [event for sight in (feed.finish() if feed else ()) for event in self._end(sight)]
         self._verdicts = {}
         return events
@@ -109,11 +128,13 @@ class Stream:
         """
         stop, blind = stop or threading.Event(), False
         yield from self.finish()
-        start = self._number + 1
         try:
-            for arrival in self._open(str(source), stop, report):
-                yield from self.push(arrival[1], start + arrival[0]) if arrival else self.finish()
-                was, blind = blind, bool(self._feed and any(f.blind for f in self._feed.masking.foregrounds))
+            for frame in self._open(str(source), stop, report):
+                self.latest = frame or self.latest
+                yield from (
+                    self._push(self._first + frame.number, [frame], [frame.size]) if frame else self.finish()
+                )
+                was, blind = blind, bool(self._feed and self._feed.followers[0].is_blind)
                 if blind and not was:
                     report("the camera moves or the light has changed; nobody is seen until it settles")
                 if stop.is_set():
@@ -125,72 +146,118 @@ class Stream:
 
     def _open(
         self, source: str, stop: threading.Event, report: Callable[[str], None]
-    ) -> Iterator[tuple[int, Any] | None]:
-        if self._rig:
+    ) -> Iterator[Frame | None]:
+        known, self._source, self._first = self._known, redacted(source), self._number + 1
+        if known.rig:
             raise GaitError("one source is one camera; name it, or push a rig's frames from Python")
         if is_live(source):
-            live = Live(source, stop, report)
-            for arrival in live:
-                self._fps = self._stated_fps or live.fps
-                yield (arrival.number, arrival.bgr()) if arrival else None
+            square = known.camera is None and known.video.detections is None
+            live = Live(source, stop, report, square, known.video.aspect, known.fps)
+            for frame in live:
+                self._fps = known.fps or live.fps
+                yield frame
             return
-        video = Video(source, square=self._video.detections is None)
-        self._fps = self._stated_fps or video.fps
-        self._feed = self._start([video.size])
-        self._feed.masking.foregrounds = [foreground := open_foreground(video, self._video)]
-        before = self._tracks
-        yield from video
-        for note in video.notes:
+        recording, before = open_recording(source, known, WINDOW_S), self._tracks
+        check_known(None, recording.fps, None)
+        self._fps, self._sizes = recording.fps, [recording.video.size]
+        self._feed = CameraFeed(recording.follower, known, self._source, before)
+        yield from recording.frames()
+        for note in recording.video.notes:
             report(f"{source}: {note}")
-        foreground.require_steady(source)
+        require_steady(recording.video, recording.follower, shown=True)
         if self._tracks == before:
-            report(f"{source}: nobody was seen to walk; `gaitcore inspect` says why")
+            report(str(recording.no_walk_error()))
 
-    def _start(self, sizes: list[Size]) -> CameraFeed | RigFeed:
+    def _push(
+        self, number: int, frames: Sequence[np.ndarray | Frame], sizes: list[tuple[int, ...]]
+    ) -> list[Event]:
+        # After a change of size, or a rig's long gap, who is where is no longer known.
+        broken = sizes != self._sizes or (self._known.rig and number - self._number > LOST_S * self._fps)
+        events = self.finish() if broken else []
+        self._seconds += (number - self._number) / self._fps
+        self._feed = feed = self._feed or self._start()
+        self._number, self._sizes = number, sizes
+        for sight in feed.push(number, frames):
+            events += self._end(sight)
+        boxes, ids = feed.boxes, feed.ids
+        self._verdicts = {track: self._verdict(track) for track in ids}
+        seen = set(ids if self._known.rig else boxes)
+        for track, verdict in self._verdicts.items():
+            verdict.companions = (verdict.companions | seen if track in seen else verdict.companions) & {
+                *ids
+            } - {track}
+        for track, verdict in self._verdicts.items():
+            if verdict.due_s <= self._seconds:
+                events += self._look(feed.look(track))
+        self._in_view = [(track, self._verdicts[track].name, box) for track, box in boxes.items()]
+        return events
+
+    def _start(self) -> CameraFeed | RigFeed:
+        known = self._known
         check_known(None, self._fps, None)
-        if not self._rig:
-            return CameraFeed(sizes[0], self._fps, self._video, self._walk_of)
+        if not known.rig:
+            follower = Follower(self._fps, known.video, WINDOW_S, calibrated=known.camera is not None)
+            return CameraFeed(follower, known, self._source, self._tracks)
         from gaitcore.volumetric import RigTracker
 
-        return RigFeed(sizes, self._fps, self._video, RigTracker(self._rig, self._fps, self._rig_settings))
-
-    @property
-    def _seconds(self) -> float:
-        return self._number / self._fps
+        followers = [
+            Follower(self._fps, known.video, 0, calibrated=True, masks=True) for _ in known.rig.cameras
+        ]
+        return RigFeed(
+            followers, RigTracker(known.rig, self._fps, known.rig_settings), self._source, self._tracks
+        )
 
     def _verdict(self, track: int) -> Verdict:
         if track not in self._verdicts:
-            self._tracks += 1
-            self._verdicts[track] = Verdict(self._tracks, self._seconds, self._seconds + FIRST_LOOK_S)
+            self._tracks = max(self._tracks, track)
+            self._verdicts[track] = Verdict(track, self._seconds, self._seconds + FIRST_LOOK_S)
         return self._verdicts[track]
 
-    def _identify(self, sight: Sight) -> Match | None:
-        if sight.walk is None:
-            return None
+    def _identify(self, walk: Walk, verdict: Verdict) -> Match:
+        verdict.walk = walk
         try:
-            return self._gallery.identify(sight.walk, top=1)
+            return verdict.allowed(self._gallery.identify(walk), self._verdicts.values())
         except NotEnrolledError:
             return Match(None, [], 1.0)
 
     def _look(self, sight: Sight) -> list[Event]:
-        verdict = self._verdict(sight.track)
+        verdict, walk = self._verdict(sight.track), sight.walk
         before = verdict.name
-        match = None if sight.walk is None or sight.walk.notes else self._identify(sight)
+        match = self._identify(walk, verdict) if walk and _shows_a_cycle(walk) else None
         changed = verdict.look(match, self._seconds, self._gallery.false_accept)
-        return [self._event("renamed" if before else "named", verdict, sight)] * changed
+        return self._renaming(verdict, before, sight) if changed else []
 
     def _end(self, sight: Sight) -> list[Event]:
         verdict = self._verdict(sight.track)
         before, events = verdict.name, []
         if self._seconds - verdict.since_s > WINDOW_S:
             events = self._look(sight)
-        elif (match := self._identify(sight)) and verdict.settle(match):
-            events = [self._event("renamed" if before else "named", verdict, sight)]
+        elif sight.walk and verdict.settle(self._identify(sight.walk, verdict)):
+            events = self._renaming(verdict, before, sight)
+        del self._verdicts[sight.track]
+        for other in self._verdicts.values():
+            if verdict.name and other.track in verdict.companions:
+                other.taken.add(verdict.name)
         return [*events, self._event("ended", verdict, sight)]
 
-    def _event(self, kind: Literal["named", "renamed", "ended"], verdict: Verdict, sight: Sight) -> Event:
-        match, distance, chance = verdict.match, None, None
-        if match and match.candidates:
-            distance, chance = match.candidates[0].distance, match.false_accept
-        name, box = verdict.name, sight.box
-        return Event(kind, verdict.track, name, self._number, self._seconds, distance, chance, box)
+    def _renaming(self, verdict: Verdict, before: str | None, sight: Sight) -> list[Event]:
+        """The events of a new name: a companion who held it, less surely, loses it first."""
+        events = []
+        for rival in verdict.rivals(verdict.name, self._verdicts.values()):
+            rival.name = None
+            box = next((box for track, _, box in self._in_view if track == rival.track), None)
+            events.append(self._event("renamed", rival, Sight(rival.track, rival.walk, box)))
+        return [*events, self._event("renamed" if before else "named", verdict, sight)]
+
+    def _event(self, kind: Kind, verdict: Verdict, sight: Sight) -> Event:
+        match, seconds = verdict.match, round(self._seconds, 6)
+        candidates = tuple(match.candidates) if match else ()
+        nearest = (candidates[0].distance, match.false_accept) if match and candidates else (None, None)
+        seen = sight.box, candidates, verdict.walk or sight.walk, sight.picture
+        return Event(kind, verdict.track, verdict.name, self._number, seconds, *nearest, *seen)
+
+
+def _shows_a_cycle(walk: Walk) -> bool:
+    if walk.poor:
+        return False
+    return not isinstance(walk, CameraWalk) or sum(segment.cycles for segment in walk.segments) >= 1

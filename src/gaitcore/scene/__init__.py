@@ -1,4 +1,4 @@
-"""Find the people in a fixed camera's frames: foreground, detection and tracking."""
+"""From a frame to the people in it: the finders, the background model and the camera's motion."""
 
 from gaitcore.scene.settings import VideoSettings
 

@@ -1,8 +1,8 @@
 """Background subtraction, coarse to fine.
 
 A Gaussian mixture model (Zivkovic's MOG2) says where something has changed, on a small copy of the frame.
-Only there is the frame compared with the plate at full size. The mixture sees the difference from the plate,
-not the frame, so that neither exposure nor a shaking camera disturbs it.
+Only there is the frame compared at full size with the plate, a picture of the empty scene. The mixture sees
+the difference from the plate, not the frame, so that neither exposure nor a shaking camera disturbs it.
 """
 
 import math
@@ -14,12 +14,16 @@ import numpy as np
 from gaitcore.scene.images import SQUARE, enlarge, halve, halvings, outlines, scaled
 from gaitcore.scene.outline import outline
 from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, unrest
-from gaitcore.scene.shake import PanWatch, detail, measure_shift, shifted
+from gaitcore.scene.registration import detail, measure_shift, shifted
 
 # The mixture's heaviest components, up to this share of the time, are the background.
 BACKGROUND_SHARE = 0.7
+# What stays put for this long becomes background. With the empty scene given, even a sitter may stay.
+ABSORB_S, KNOWN_SCENE_ABSORB_S = 30, 3600
 # Away from people the plate is refreshed this often, to follow clouds and a drifting camera.
 REFRESH_S, SHAKY_REFRESH_S = 1.0, 0.12
+# A still camera is registered this often; one that has shaken, in every frame for so long.
+REGISTER_S, SHAKY_S = 0.15, 2.0
 # When this much of the picture differs for this long, the light or the view has changed for good.
 UPHEAVAL_SHARE, UPHEAVAL_S = 0.75, 0.5
 # Exposure is followed up to this factor at once; the plate takes it over beyond the second.
@@ -28,32 +32,34 @@ MOST_GAIN, LASTING_GAIN = 5, 1.3
 GHOST_SHARPNESS = 1.1
 
 
-def coarsened(frame: np.ndarray) -> np.ndarray:
-    return halve(frame, halvings(frame.shape, COARSE_PIXELS))
-
-
 class Background:
-    """The scene behind the people, learnt from `samples` (BGR) and kept up to date by `subtract`.
+    """The scene behind the people, learnt from BGR `samples`; `empty` says that they show nobody.
 
-    What stays put for `absorb_s`, such as a parked car, becomes part of it.
+    Each frame that matters is given to `compare`, and then to `learn` with the people who were found in it.
+
+    Attributes
+    ----------
+    plate : the empty scene, BGR
+    gain : how much brighter than the plate each of the last frame's channels was, (3,)
+    changed : where the last frame differed, at one pixel for every `scale` of the frame's
+    shift : how far the scene had moved in it since the frame before, (2,)
     """
 
     _coarse: np.ndarray  # the plate, at the mixture's size
 
-    def __init__(self, samples: Sequence[np.ndarray], fps: float, contrast: float, absorb_s: float) -> None:
-        self._fps, self._contrast = fps, contrast
-        self._rate = -math.log(BACKGROUND_SHARE) / (absorb_s * fps)
+    def __init__(self, samples: Sequence[np.ndarray], contrast: float, empty: bool = False) -> None:
+        self._contrast = contrast
+        self._rate = -math.log(BACKGROUND_SHARE) / (KNOWN_SCENE_ABSORB_S if empty else ABSORB_S)
         self._times = halvings(samples[0].shape, COARSE_PIXELS)
-        self.moved = 0  # frames in which the camera moved
-        self._pan = PanWatch(fps)
-        self._shaky = 0.0  # for how many more frames the camera counts as shaking
-        self._restart(samples)
+        self.scale, self.gain, self.shift = 1 << self._times, np.ones(3), (0, 0)
+        self._shaky_s, self._unregistered_s = 0.0, math.inf
+        self.restart(samples)
 
-    def _restart(self, samples: Sequence[np.ndarray]) -> None:
+    def restart(self, samples: Sequence[np.ndarray]) -> None:
         self._before, self._noise = estimate_plate(samples)
         self._set_plate(self._before.copy())
-        self._mask = np.zeros_like(self._noise)
-        self._upset, self._age = 0, 4 * round(self._fps)
+        self._people, self.changed = np.zeros_like(self._noise), np.zeros(self._coarse.shape[:2], np.uint8)
+        self._upset_s, self._age_s, self.gain = 0.0, math.inf, np.ones(3)
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._mixture.setNMixtures(3)
         self._mixture.setBackgroundRatio(BACKGROUND_SHARE)
@@ -65,52 +71,73 @@ class Background:
         self._mixture.apply(np.full_like(self._coarse, 128))
 
     def _set_plate(self, plate: np.ndarray) -> None:
-        self._plate, self._coarse = plate, halve(plate, self._times)
+        self.plate, self._coarse = plate, halve(plate, self._times)
         self._detail = detail(self._coarse)
 
     @property
-    def blind(self) -> bool:
-        """Whether the whole picture is changing, so that subtraction means nothing and masks stay empty."""
-        return self._pan.lasting or self._upset > 0
+    def coarse_plate(self) -> np.ndarray:
+        return self._coarse
 
-    def subtract(self, frame: np.ndarray, coarse: np.ndarray | None = None) -> np.ndarray:
-        """The next frame's foreground, as 0 and 255. `coarse` is the `coarsened` frame, if it is at hand."""
-        coarse = coarsened(frame) if coarse is None else coarse
-        gain = measure_gain(coarse, self._coarse)
-        coarse = scaled(coarse, 1 / gain)
-        self._follow_shake(frame, coarse, gain)
-        changed = self._mixture.apply(
-            cv2.addWeighted(coarse, 1, self._coarse, -1, 128), learningRate=self._rate
-        )
+    @property
+    def shaky(self) -> bool:
+        return self._shaky_s > 0
+
+    @property
+    def upset(self) -> bool:
+        """Whether the whole picture has changed, so that subtraction means nothing."""
+        return self._upset_s > 0
+
+    def coarsened(self, frame: np.ndarray) -> np.ndarray:
+        return halve(frame, self._times)
+
+    def compare(self, frame: np.ndarray, coarse: np.ndarray, seconds: float) -> None:
+        """Take a frame and its `coarsened` copy, so many `seconds` after the last."""
+        self.gain = measure_gain(coarse, self._coarse)
+        coarse = scaled(coarse, 1 / self.gain)
+        self._follow_shake(frame, coarse, seconds)
+        difference = cv2.addWeighted(coarse, 1, self._coarse, -1, 128)
+        self.changed = self._mixture.apply(difference, learningRate=min(self._rate * seconds, 0.5))
+        upset = self._swing > MOST_GAIN or _everywhere(self.changed)
+        self._upset_s, self._age_s = self._upset_s + seconds if upset else 0, self._age_s + seconds
+        if self._upset_s > UPHEAVAL_S:
+            self.restart([frame])
+
+    def subtract(self, frame: np.ndarray) -> np.ndarray:
+        """The foreground of the frame that was compared last, as 0 and 255."""
         mask = np.zeros(frame.shape[:2], np.uint8)
-        for area in self._areas(changed):
-            mask[area] = outline(frame[area], self._plate[area], self._noise[area], gain, self._contrast)
-        restless = cv2.countNonZero(changed) > changed.size / 20
-        self._pan.see(coarse, self._coarse, restless or self._shaky > 0)
-        swing = max(gain[1], 1 / gain[1])
-        self._upset = self._upset + 1 if swing > MOST_GAIN or (restless and _everywhere(mask)) else 0
-        self.moved += self._pan.moving or self._upset > 0
-        self._mask, self._age = mask, self._age + 1
-        if self._upset > UPHEAVAL_S * self._fps:
-            self._restart([frame])
-            return self._mask
-        if self._age >= (SHAKY_REFRESH_S if self._shaky > 0 else REFRESH_S) * self._fps and not self._upset:
-            if swing > LASTING_GAIN:
-                self._plate, gain = scaled(self._plate, gain), np.ones(3)
-            self._refresh(scaled(frame, 1 / gain), changed)
-        return np.zeros_like(mask) if self.blind else mask
+        for area in () if self.upset else self._areas(self.changed):
+            mask[area] = self.outline(frame, area)
+        return mask
 
-    def _follow_shake(self, frame: np.ndarray, coarse: np.ndarray, gain: np.ndarray) -> None:
-        self._shaky -= 1
-        if self._shaky <= 0 and self._age % 4 and not self._upset:
+    def outline(self, frame: np.ndarray, area: tuple[slice, slice]) -> np.ndarray:
+        """The foreground in one `area` of `frame`, which is about as tall as a person."""
+        return outline(frame[area], self.plate[area], self._noise[area], self.gain, self._contrast)
+
+    def learn(self, frame: np.ndarray, people: np.ndarray) -> None:
+        """Bring the plate up to date with `frame`, away from the mask of its `people`."""
+        self._people = people
+        if self._age_s >= (SHAKY_REFRESH_S if self.shaky else REFRESH_S) and not self.upset:
+            if self._swing > LASTING_GAIN:
+                self.plate, self._before = scaled(self.plate, self.gain), scaled(self._before, self.gain)
+                self.gain = np.ones(3)
+            self._refresh(scaled(frame, 1 / self.gain))
+
+    @property
+    def _swing(self) -> float:
+        return max(self.gain[1], 1 / self.gain[1])
+
+    def _follow_shake(self, frame: np.ndarray, coarse: np.ndarray, seconds: float) -> None:
+        self._shaky_s, self._unregistered_s = self._shaky_s - seconds, self._unregistered_s + seconds
+        self.shift = 0, 0
+        if not self.shaky and self._unregistered_s < REGISTER_S and not self.upset:
             return
-        x, y = measure_shift(self._detail, detail(coarse), 2**self._times)
+        self._unregistered_s = 0
+        self.shift = x, y = measure_shift(self._detail, detail(coarse), self.scale)
         if x or y:
-            self._shaky = 2 * self._fps
-            uncovered = cv2.copyTo(
-                self._plate, cv2.dilate(self._mask, SQUARE, iterations=3), scaled(frame, 1 / gain).copy()
-            )
-            self._set_plate(shifted(self._plate, x, y, uncovered))
+            self._shaky_s = SHAKY_S
+            people = cv2.dilate(self._people, SQUARE, iterations=3)
+            uncovered = cv2.copyTo(self.plate, people, scaled(frame, 1 / self.gain).copy())
+            self._set_plate(shifted(self.plate, x, y, uncovered))
             self._noise = shifted(self._noise, x, y, self._noise)
 
     def _areas(self, changed: np.ndarray) -> list[tuple[slice, slice]]:
@@ -125,36 +152,43 @@ class Background:
         boxes = [[side << self._times for side in cv2.boundingRect(part)] for part in outlines(cover)]
         return [np.s_[y : y + height, x : x + width] for x, y, width, height in boxes]
 
-    def _refresh(self, frame: np.ndarray, changed: np.ndarray) -> None:
+    def _refresh(self, frame: np.ndarray) -> None:
         self._forget_ghosts(frame)
+        stirring = cv2.absdiff(self.coarsened(frame), self.coarsened(self._before)).max(2) > self._contrast
         # Flat shapes, such as a fluttering tape or an edge that has slipped, are let into the plate.
         upright = np.ones((max(12 >> self._times, 3), 1), np.uint8)
-        busy = cv2.morphologyEx(halve(self._mask, self._times) | changed, cv2.MORPH_OPEN, upright)
-        busy = cv2.dilate(busy, SQUARE, iterations=2 if self._times else 4)
+        changed = cv2.morphologyEx(self.changed, cv2.MORPH_OPEN, upright)
+        people = cv2.morphologyEx(self.coarsened(self._people), cv2.MORPH_OPEN, upright)
+        moves = cv2.dilate(stirring.view(np.uint8), SQUARE, iterations=2)
+        busy = cv2.dilate(people | changed * moves, SQUARE, iterations=2 if self._times else 4)
         free = enlarge((busy == 0).view(np.uint8), frame.shape)
-        noise = cv2.threshold(unrest(frame, self._plate), 100, 0, cv2.THRESH_TRUNC)[1]
+        # What has changed, keeps still and is nobody, such as a lamp's light, is the scene now.
+        if (settled := changed * (busy == 0)).any():
+            cv2.copyTo(frame, enlarge(settled, frame.shape), self.plate)
+        noise = cv2.threshold(unrest(frame, self.plate), 100, 0, cv2.THRESH_TRUNC)[1]
         cv2.copyTo(cv2.addWeighted(self._noise, 0.8, noise, 0.2, 0), free, self._noise)
-        self._set_plate(cv2.copyTo(cv2.addWeighted(self._plate, 0.6, frame, 0.4, 0), free, self._plate))
-        self._before, self._age = frame.copy(), 0
+        self._set_plate(cv2.copyTo(cv2.addWeighted(self.plate, 0.6, frame, 0.4, 0), free, self.plate))
+        self._before, self._age_s = frame.copy(), 0
 
     def _forget_ghosts(self, frame: np.ndarray) -> None:
         """Absorb blobs that keep still and have no outline in the frame: there, the plate is wrong."""
-        for contour in outlines(self._mask, cv2.CHAIN_APPROX_NONE):
+        for contour in outlines(self._people, cv2.CHAIN_APPROX_NONE):
             x, y, width, height = cv2.boundingRect(contour)
             area = np.s_[y : y + height, x : x + width]
             if (
                 height >= 8
-                and max(cv2.mean(cv2.absdiff(frame[area], self._before[area]), self._mask[area]))
+                and max(cv2.mean(cv2.absdiff(frame[area], self._before[area]), self._people[area]))
                 <= self._contrast
-                and _sharpness(frame, contour) < GHOST_SHARPNESS * _sharpness(self._plate, contour)
+                and _sharpness(frame, contour) < GHOST_SHARPNESS * _sharpness(self.plate, contour)
             ):
-                ghost = cv2.drawContours(np.zeros_like(self._mask), [contour], 0, 1, cv2.FILLED)
-                cv2.copyTo(frame, cv2.dilate(ghost, SQUARE, iterations=2), self._plate)
+                ghost = cv2.drawContours(np.zeros_like(self._people), [contour], 0, 1, cv2.FILLED)
+                cv2.copyTo(frame, cv2.dilate(ghost, SQUARE, iterations=2), self.plate)
 
 
 def _everywhere(mask: np.ndarray) -> bool:
-    cells = cv2.resize(mask[::2, ::2], (8, 6), interpolation=cv2.INTER_AREA)
-    return bool(np.mean(cells > 16) > UPHEAVAL_SHARE)
+    if cv2.countNonZero(mask) < mask.size / 8:
+        return False
+    return bool(np.mean(cv2.resize(mask, (8, 6), interpolation=cv2.INTER_AREA) > 48) > UPHEAVAL_SHARE)
 
 
 def _sharpness(image: np.ndarray, contour: np.ndarray) -> float:

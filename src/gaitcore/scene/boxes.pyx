@@ -1,6 +1,7 @@
 """Rectangles in an image. The tracker compares hundreds a frame, which is why they are compiled."""
 
 cimport cython
+from libc.math cimport sqrt
 
 
 @cython.final
@@ -16,7 +17,7 @@ cdef class Box:
         self.area = self.width * self.height
 
     def __iter__(self):
-        return iter((self.left, self.top, self.right, self.bottom))
+        return iter(self.edges)
 
     def __repr__(self):
         return f"Box{tuple(self)}"
@@ -24,6 +25,10 @@ cdef class Box:
     @staticmethod
     def around(double x, double y, double width, double height):
         return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @property
+    def edges(self):
+        return self.left, self.top, self.right, self.bottom
 
     @property
     def centre(self):
@@ -42,6 +47,18 @@ cdef class Box:
         """The share of the smaller box that the other covers."""
         cdef double area = shared(self, other)
         return area / min(self.area, other.area) if area else 0.0
+
+    def iou(self, Box other not None):
+        """Intersection over union."""
+        cdef double area = shared(self, other)
+        return area / (self.area + other.area - area) if area else 0.0
+
+    def distance(self, Box other not None):
+        """How far apart two people's boxes are in place and in size, as a share of the taller one's height."""
+        cdef double across = (self.left + self.right - other.left - other.right) / 2
+        cdef double down = (self.top + self.bottom - other.top - other.bottom) / 2
+        cdef double growth = (self.height - other.height) / 2
+        return sqrt(across * across + down * down + growth * growth) / max(self.height, other.height, 1.0)
 
     def at_edge(self, shape):
         """Whether it touches the border of an image of (height, width)."""

@@ -4,8 +4,32 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
+
+from gaitcore.base.errors import ArrayError
+from gaitcore.base.limits import check_image_size
 
 SQUARE = np.ones((3, 3), np.uint8)
+
+
+def as_bgr(picture: ArrayLike) -> np.ndarray:
+    """A BGR, BGRA or grey picture, or a mask of booleans or of 0 and 1, as contiguous BGR."""
+    image = np.asarray(picture)
+    channels = image.shape[2] if image.ndim == 3 else 1
+    if (
+        image.dtype not in (np.uint8, bool)
+        or image.ndim not in (2, 3)
+        or channels not in (1, 3, 4)
+        or min(image.shape[:2]) < 8
+    ):
+        raise ArrayError(
+            f"a picture is {image.dtype} of shape {image.shape}; give (height, width, 3) uint8 BGR, or grey"
+        )
+    check_image_size(image.shape[1], image.shape[0], "a picture")
+    image = np.ascontiguousarray(image).view(np.uint8)
+    if channels > 1:
+        return image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
+    return mask_as_frame(image) if image.max() <= 1 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
 def halve(image: np.ndarray, times: int) -> np.ndarray:
@@ -35,10 +59,6 @@ def grey(image: np.ndarray) -> np.ndarray:
 def mask_as_frame(mask: np.ndarray) -> np.ndarray:
     """White where a uint8 mask is not zero, on black."""
     return cv2.cvtColor(cv2.threshold(mask, 0, 255, cv2.THRESH_BINARY)[1], cv2.COLOR_GRAY2BGR)
-
-
-def frame_as_mask(frame: np.ndarray, level: float = 127) -> np.ndarray:
-    return cv2.threshold(grey(frame), level, 255, cv2.THRESH_BINARY)[1]
 
 
 def scaled(image: np.ndarray, gain: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitcore.scene.images import SQUARE, enlarge, grey, halve, halvings, outlines, scaled
-from gaitcore.scene.shake import detail, measure_shift, shifted
+from gaitcore.scene.registration import detail, measure_shift, shifted
 
 # The mixture model, and all that concerns the whole picture, work at no more than this many pixels.
 COARSE_PIXELS = 30_000

@@ -1,9 +1,14 @@
 import numpy as np
 
+from gaitcore.scene.person import Cutout
+
 class Appearance:
     def learn(
-        self, frame: np.ndarray, mask: np.ndarray, x: float, y: float, height: float, rate: float
+        self, frame: np.ndarray, cutout: Cutout, x: float, y: float, height: float, rate: float
     ) -> None: ...
+    def colour_distance(
+        self, frame: np.ndarray, cutout: Cutout, x: float, y: float, height: float
+    ) -> float: ...
     def match(
         self, frame: np.ndarray, mask: np.ndarray, taken: np.ndarray, places: np.ndarray, height: float
     ) -> np.ndarray: ...

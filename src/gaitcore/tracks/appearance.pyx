@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """The tracker's observation model: how well a place in a frame matches a person's shape and colours."""
 
+from libc.math cimport fabs
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport abs
 
@@ -29,25 +30,50 @@ cdef class Appearance:
     cdef float filled[ROWS][COLUMNS]
     cdef float colours[ROWS][COLUMNS][3]
 
-    def learn(
-        self, const uint8_t[:, :, ::1] frame, const uint8_t[:, ::1] mask, float x, float y, float height,
-        float rate,
-    ):
+    def learn(self, const uint8_t[:, :, ::1] frame, cutout, double x, double y, double height, float rate):
         """Move the share `rate` of the way to the person of `height` whose middle is at (x, y)."""
-        cdef int row, column, channel, u, v
+        cdef const uint8_t[:, :] mask = cutout.pixels
+        cdef int left = cutout.left, top = cutout.top, row, column, channel, u, v
         cdef float share
-        check(frame, mask)
+        check_inside(frame, mask, left, top)
         for row in range(ROWS):
             v = <int>(y + row_offset(row, height))
             for column in range(COLUMNS):
                 u = <int>(x + column_offset(column, height))
                 self.filled[row][column] *= 1 - rate
-                if 0 <= v < mask.shape[0] and 0 <= u < mask.shape[1] and mask[v, u]:
+                if holds(mask, u - left, v - top):
                     self.filled[row][column] += rate
                     share = rate / self.filled[row][column]
                     for channel in range(3):
                         self.colours[row][column][channel] *= 1 - share
                         self.colours[row][column][channel] += share * frame[v, u, channel]
+
+    def colour_distance(self, const uint8_t[:, :, ::1] frame, cutout, double x, double y, double height):
+        """The mean difference in grey levels from that person, row by row, so that pose matters little."""
+        cdef const uint8_t[:, :] mask = cutout.pixels
+        cdef int left = cutout.left, top = cutout.top, row, column, channel, u, v
+        cdef float seen[3]
+        cdef float known[3]
+        cdef float count, filled, weight, total = 0, weights = 0
+        check_inside(frame, mask, left, top)
+        for row in range(ROWS):
+            v = <int>(y + row_offset(row, height))
+            count = filled = seen[0] = seen[1] = seen[2] = known[0] = known[1] = known[2] = 0
+            for column in range(COLUMNS):
+                u = <int>(x + column_offset(column, height))
+                filled += self.filled[row][column]
+                for channel in range(3):
+                    known[channel] += self.filled[row][column] * self.colours[row][column][channel]
+                if holds(mask, u - left, v - top):
+                    count += 1
+                    for channel in range(3):
+                        seen[channel] += frame[v, u, channel]
+            weight = min(count, filled)
+            if weight > SELDOM:
+                weights += 3 * weight
+                for channel in range(3):
+                    total += weight * fabs(seen[channel] / count - known[channel] / filled)
+        return total / weights if weights else 0.0
 
     def match(
         self, const uint8_t[:, :, ::1] frame, const uint8_t[:, ::1] mask, const uint8_t[:, ::1] taken,
@@ -95,6 +121,18 @@ cdef inline double row_offset(int row, double height) noexcept:
 
 cdef inline double column_offset(int column, double height) noexcept:
     return height * WIDTH * ((column + 0.5) / <double>COLUMNS - 0.5)
+
+
+cdef inline bint holds(const uint8_t[:, :] mask, int x, int y) noexcept:
+    return 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x]
+
+
+cdef check_inside(const uint8_t[:, :, ::1] frame, const uint8_t[:, :] mask, int left, int top):
+    if (
+        frame.shape[2] != 3 or min(left, top) < 0
+        or top + mask.shape[0] > frame.shape[0] or left + mask.shape[1] > frame.shape[1]
+    ):
+        raise ArrayError("the frame must have three channels, and hold the person's mask")
 
 
 cdef check(const uint8_t[:, :, ::1] frame, const uint8_t[:, ::1] mask):

@@ -22,8 +22,8 @@ from gaitcore.volumetric.settings import RigSettings
 from gaitcore.volumetric.synchronise import Instant, Synchroniser
 
 if TYPE_CHECKING:
-    from gaitcore.scene.foreground import VideoMasks
     from gaitcore.scene.settings import VideoSettings
+    from gaitcore.tracks.recordings import VideoMasks
 
 RATE_SLACK = 1.02  # 29.97 and 30 are one rate
 FRAMES_AT_ONCE = 13  # that a thread reads of one camera: enough to hide the hand-over
@@ -182,6 +182,6 @@ def _read_ahead(stream: Numbered, pool: Executor) -> Numbered:
 def _open(path: Path, settings: "VideoSettings | None") -> "MaskSequence | VideoMasks":
     if path.is_dir() or suffix(path.name) in ARRAY_SUFFIXES:
         return read_masks(path)
-    from gaitcore.scene.foreground import video_masks
+    from gaitcore.tracks.recordings import VideoMasks
 
-    return video_masks(path, settings)
+    return VideoMasks(path, settings)

@@ -1,4 +1,4 @@
-"""Detections that come from elsewhere than blobs: a MOTChallenge file, a callable or a network."""
+"""Boxes that the user supplies: a MOTChallenge file, a callable, or a Transformers model."""
 
 from itertools import starmap
 
@@ -9,7 +9,7 @@ from gaitcore.io.mot import read_boxes
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.settings import Detector, VideoSettings
 
-# A network takes seconds a frame on one core; in between, the foreground carries the tracks.
+# A network takes seconds a frame on one core; in between, the finder carries the tracks.
 NETWORK_EVERY = 10
 
 
@@ -23,16 +23,13 @@ class Detections:
         if callable(settings.detector):
             self._detector = settings.detector
         elif settings.detector is not None:
-            from gaitcore.scene.neural import load_detector
+            from gaitcore.scene.transformers_detector import load_detector
 
             self._detector = load_detector(str(settings.detector))
             self._every = settings.detect_every or NETWORK_EVERY
 
-    def __bool__(self) -> bool:
-        return bool(self._listed) or self._detector is not None
-
-    def find(self, number: int, frame: np.ndarray, scale: int) -> list[Box] | None:
-        """The people in a frame, in pixels `scale` times as large; None if nothing looked at this frame."""
+    def find(self, number: int, frame: np.ndarray) -> list[Box] | None:
+        """The people in a BGR frame; None if nothing looked at this frame."""
         if self._detector is not None and number >= self._due:
             self._due = number + self._every
             rows = _as_rows(self._detector(frame))
@@ -41,7 +38,7 @@ class Detections:
         else:
             return None
         height, width = frame.shape[:2]
-        corners = np.clip(np.c_[rows[:, :2], rows[:, :2] + rows[:, 2:4]], 0, [width, height] * 2) / scale
+        corners = np.clip(np.c_[rows[:, :2], rows[:, :2] + rows[:, 2:4]], 0, [width, height] * 2)
         return [box for box in starmap(Box, corners.tolist()) if min(box.width, box.height) >= 1]
 
 

@@ -1,6 +1,5 @@
-"""Measure how the camera moves: a hand's tremor is followed, and a pan is reported."""
+"""Register a frame with the plate, so that the plate follows a trembling camera."""
 
-import math
 from functools import cache
 
 import cv2
@@ -8,10 +7,6 @@ import numpy as np
 
 from gaitcore.scene.images import grey
 
-# A held camera wanders by a few hundredths of its picture a second; one that follows a walker is faster.
-MOVING_PER_SECOND, CHECK_S, LASTING_S = 0.05, 0.2, 1.5
-# Fewer corners than this can all be on one passer-by.
-LEAST_CORNERS, PATCH = 8, (11, 11)
 # Differences are capped at this many grey levels, so that people count for little beside the scene.
 CAP = 12
 # A step must lower the mismatch by this share. Along a plain wall none does, so the camera is still.
@@ -79,45 +74,3 @@ def shifted(image: np.ndarray, x: int, y: int, behind: np.ndarray) -> np.ndarray
     result = behind.copy()
     result[top:bottom, left:right] = image[top - y : bottom - y, left - x : right - x]
     return result
-
-
-class PanWatch:
-    """Tells whether the camera pans or zooms: then most of the scene's corners keep moving."""
-
-    def __init__(self, fps: float) -> None:
-        self._every = math.ceil(CHECK_S * fps)
-        self._limit = MOVING_PER_SECOND * self._every / fps
-        self._count = self._streak = 0
-        self._before: np.ndarray | None = None
-
-    @property
-    def moving(self) -> bool:
-        return self._streak >= 2  # once is a jerk
-
-    @property
-    def lasting(self) -> bool:
-        """Whether it has moved for longer than the plate can keep up."""
-        return self._streak * CHECK_S > LASTING_S
-
-    def see(self, frame: np.ndarray, plate: np.ndarray, suspect: bool) -> None:
-        """Take the next small BGR frame. Unless it is `suspect`, the camera is taken to be still."""
-        self._count += 1
-        if (self._count - 1) % self._every == 0:
-            before, self._before = self._before, grey(frame)
-            moved = suspect and before is not None and self._moved(before, self._before, grey(plate))
-            self._streak = self._streak + 1 if moved else 0
-
-    def _moved(self, before: np.ndarray, after: np.ndarray, plate: np.ndarray) -> bool:
-        # The plate's corners are the scene's own: before a plain wall, a frame's would all be on the walker.
-        extent = max(plate.shape)
-        corners = cv2.goodFeaturesToTrack(plate, 60, 0.001, extent / 12)
-        if corners is None:
-            return False
-        ends, found, errors = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=PATCH)
-        x, y = corners.reshape(-1, 2).astype(int).T
-        far = ((found == 1) & (np.linalg.norm(ends - corners, axis=2) > self._limit * extent)).ravel()
-        # In noise the search wanders too, but to no better a match than it started from.
-        moved = np.count_nonzero(
-            errors[far, 0] < 0.7 * cv2.blur(cv2.absdiff(before, after), PATCH)[y[far], x[far]]
-        )
-        return bool(moved >= max(LEAST_CORNERS, len(corners) / 4, 1.5 * (found.sum() - far.sum())))

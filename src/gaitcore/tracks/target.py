@@ -1,4 +1,4 @@
-"""One person under track: a particle filter for their place, and what they look like.
+"""One tracked person: a particle filter for their place, and what they look like.
 
 Lengths in the constants are shares of the person's height, so they hold at any distance and frame rate.
 """
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitcore.scene.blobs import Blob
 from gaitcore.scene.boxes import Box
+from gaitcore.scene.person import Cutout, Person
 from gaitcore.tracks.appearance import Appearance
 from gaitcore.tracks.particles import ParticleFilter
 
@@ -23,8 +23,8 @@ JITTER, SWERVE = 0.06, 0.35
 SHARPNESS = 20
 # The error of a detection's middle.
 DETECTION_ERROR = 0.04
-# How quickly each follows what is seen. Slow looks survive a merge that went unnoticed for a moment.
-LOOK_S, HEIGHT_S, WIDTH_S = 1.0, 0.15, 0.3
+# How quickly each follows what is seen. A slow appearance survives a merge that went unnoticed for a moment.
+APPEARANCE_S, HEIGHT_S, WIDTH_S = 1.0, 0.15, 0.3
 # Of someone who has yet to move, only this much of the past is kept.
 BACKLOG_S = 3
 # A size that has held for this long outlasts as long a merge with someone not yet tracked.
@@ -34,10 +34,11 @@ TRUST_S = 1.5
 class Sighting(NamedTuple):
     frame: int
     box: Box
-    blob: Blob | None  # the person's pixels, if they are whole and touch nobody
+    cutout: Cutout | None  # the person's pixels, if they are whole and surely theirs alone
+    camera_shift: tuple[float, float]  # since the first frame
 
 
-class Shot(NamedTuple):
+class Foreground(NamedTuple):
     """What the observation model looks at."""
 
     frame: np.ndarray
@@ -45,49 +46,79 @@ class Shot(NamedTuple):
     taken: np.ndarray  # nonzero where someone nearer has been found
 
 
-class Person:
-    def __init__(self, box: Box, shot: Shot, fps: float, seed: int) -> None:
+class Encounter(NamedTuple):
+    """A time in which others were so close that tracks may have swapped."""
+
+    rivals: list["Target"]
+    frame: int  # when it began
+    box: Box
+    velocity: tuple[float, ...]
+
+
+class Target:
+    def __init__(self, person: Person, frame: np.ndarray, fps: float, seed: int) -> None:
         self.id: int | None = None  # given once they have moved like a person
         self.sightings: deque[Sighting] = deque(maxlen=round(BACKLOG_S * fps))
-        self.start = self.box = box
-        self.width, self.height = box.width, box.height
-        self.hits = 1
-        self.unseen = self.unmatched = 0  # frames since they were visible, and since they were detected
+        self.start = self.box = Box(*person.box)
+        self.first = person
+        self.is_blob = person.is_blob  # how they were last found
+        self.width, self.height = self.box.width, self.box.height
+        self.age = self.hits = 1  # frames since the first, and those in which they were found
+        self.score = person.score  # a running mean
+        self.unseen = self.unmatched = 0  # frames since they were visible, and since they were found
+        self.unlike = 0  # frames for which what was found has not had their colours
+        self.encounter: Encounter | None = None
         self._fps, self._seed, self._lessons = fps, seed, 0
         self._trust = 0.0
-        self._look = Appearance()
-        self._start_filter(box)
-        self.learn(shot, box)
+        self._appearance = Appearance()
+        self._start_filter(self.box)
+        self.learn(frame, person)
+
+    @property
+    def velocity(self) -> tuple[float, ...]:
+        """In pixels a frame."""
+        return self._filter.velocity
 
     def predict(self, steps: int) -> None:
         scale = self.height * math.sqrt(steps / self._fps)
         self._filter.predict(JITTER * scale, SWERVE * scale / self._fps, steps)
+        self.age += steps
         self._place()
 
-    def likeness(self, shot: Shot, box: Box) -> float:
-        """How much the one in `box` looks like this person; at most 1."""
-        return self._look.match(*shot, np.array([box.centre]), box.height)[0]
+    def colour_distance(self, frame: np.ndarray, person: Person) -> float:
+        """How unlike this target `person` looks, in grey levels."""
+        left, top, right, bottom = person.box
+        return self._appearance.colour_distance(
+            frame, person.cutout, (left + right) / 2, (top + bottom) / 2, bottom - top
+        )
 
-    def correct(self, shot: Shot, detection: Box | None) -> float:
-        """Weigh the particles by appearance, and by a `detection` of nobody else. Returns the best match."""
+    def correct(self, detection: Box | None, foreground: Foreground | None = None) -> float:
+        """Weigh the particles by a `detection` of nobody else, and by the `foreground`'s appearance.
+
+        Returns the best match with that foreground, which is at most 1.
+        """
         if detection:
             if math.dist(detection.centre, self.box.centre) > 4 * DETECTION_ERROR * self.height:
                 self._start_filter(detection)  # no particle is near enough to take the weight
             self._filter.weigh_near(detection.centre, DETECTION_ERROR * self.height)
-        scores = self._look.match(*shot, self._filter.particles, self.height)
-        if (best := scores.max()) > 0:
-            self._filter.weigh(SHARPNESS * scores)
+        best = 0.0
+        if foreground:
+            scores = self._appearance.match(*foreground, self._filter.particles, self.height)
+            if (best := scores.max()) > 0:
+                self._filter.weigh(SHARPNESS * scores)
         self._filter.update()
         self._place()
         return best
 
-    def learn(self, shot: Shot, box: Box) -> None:
-        """Take size and looks from a clear view of the person."""
+    def learn(self, frame: np.ndarray, person: Person) -> None:
+        """Take size and appearance from a clear view of the person."""
         self._lessons += 1
-        first = 1 / self._lessons
+        box, first = Box(*person.box), 1 / self._lessons
         self.height += max(self._rate(HEIGHT_S), first) * (box.height - self.height)
         self.width += max(self._rate(WIDTH_S), first) * (box.width - self.width)
-        self._look.learn(shot.frame, shot.mask, *box.centre, self.height, max(self._rate(LOOK_S), first))
+        self._appearance.learn(
+            frame, person.cutout, *box.centre, self.height, max(self._rate(APPEARANCE_S), first)
+        )
         self._place()
 
     def settle(self, box: Box, fits: bool) -> bool:

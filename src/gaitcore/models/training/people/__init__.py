@@ -1,0 +1,1 @@
+"""Train the person detector and the segmenter, on simulated pictures alone."""

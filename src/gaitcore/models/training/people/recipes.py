@@ -1,0 +1,83 @@
+"""The losses and the runs that make the two networks."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from gaitcore.models.training.loop import HAS_BFLOAT16, optimise, optimisers_for
+from gaitcore.models.training.people.batches import detector_batch, segmenter_batch
+from gaitcore.models.training.people.layers import DetectorLayers, SegmenterLayers, as_floats
+from gaitcore.scene.segmenter import CROP_SIZES
+from gaitcore.simulate.pictures.stock import Stock
+
+RATE, DECAY = 0.015, 0.02
+DETECTOR_BATCH, SEGMENTER_BATCH = 24, 40
+
+
+def train_detector(layers: DetectorLayers, stock: Stock, schedule: Iterable[float], seed: int = 0) -> None:
+    rng = np.random.default_rng(seed)
+
+    def loss() -> torch.Tensor:
+        pictures, *targets = map(torch.from_numpy, detector_batch(rng, stock, DETECTOR_BATCH))
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+            output = layers(as_floats(pictures, layers))
+        return detector_loss(output, *targets)
+
+    optimise(
+        loss, optimisers_for(layers.train().to(memory_format=torch.channels_last), RATE, DECAY), schedule
+    )
+
+
+def detector_loss(
+    output: torch.Tensor, heat: torch.Tensor, counted: torch.Tensor, boxes: torch.Tensor
+) -> torch.Tensor:
+    """The quality focal loss (Li et al., 2020) on the heat map, and L1 on the boxes near each centre."""
+    logits = output[:, 0]
+    focal = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none")
+    focal = focal * (logits.sigmoid() - heat).square() * counted.maximum((heat > 0.3).float())
+    near = heat * (heat > 0.2)
+    errors = (output[:, 1:] - boxes).abs() * torch.tensor([0.6, 0.6, 0.6, 1.5])[:, None, None]
+    return (4 * focal.sum() + (errors.sum(1) * near).sum()) / near.sum().clamp(1)
+
+
+def train_segmenter(
+    layers: SegmenterLayers,
+    stock: Stock,
+    negatives: Sequence[np.ndarray],
+    schedule: Iterable[float],
+    seed: int = 0,
+) -> None:
+    rng = np.random.default_rng(seed)
+
+    def loss() -> torch.Tensor:
+        size = CROP_SIZES[rng.integers(len(CROP_SIZES))]
+        inputs, masks, facts = map(
+            torch.from_numpy, segmenter_batch(rng, stock, negatives, SEGMENTER_BATCH, size)
+        )
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+            outputs = layers(as_floats(inputs, layers))
+        return segmenter_loss(*outputs, masks / 255, facts)
+
+    optimise(
+        loss, optimisers_for(layers.train().to(memory_format=torch.channels_last), RATE, DECAY), schedule
+    )
+
+
+def segmenter_loss(
+    logits: torch.Tensor, said: torch.Tensor, masks: torch.Tensor, facts: torch.Tensor
+) -> torch.Tensor:
+    """Cross-entropy and soft overlap on people's masks, L1 on their boxes, and cross-entropy on the rest."""
+    entropy = functional.binary_cross_entropy_with_logits
+    people, sure = facts[:, 4] != 0, ~facts[:, 4].isnan()
+    logits, masks = logits[people], masks[people]
+    shared = (logits.sigmoid() * masks).sum((1, 2))
+    overlap = shared / ((logits.sigmoid() + masks).sum((1, 2)) - shared + 1)
+    return (
+        4 * entropy(logits, masks)
+        + (1 - overlap).mean()
+        + 2 * functional.l1_loss(said[people, :4], facts[people, :4])
+        + 1.2 * entropy(said[sure, 4], facts[sure, 4])
+        + 0.6 * entropy(said[people, 5], facts[people, 5])
+    )

@@ -1,0 +1,92 @@
+"""A person in one picture."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitcore.base.errors import ArrayError
+from gaitcore.scene.boxes import Box
+
+
+class Cutout(NamedTuple):
+    """A mask, cut tightly around its pixels."""
+
+    pixels: np.ndarray  # (height, width) uint8, 0 or 255
+    left: int
+    top: int
+
+    @classmethod
+    def of(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> "Cutout":
+        """From a uint8 `mask` whose corner lies at (left, top)."""
+        x, y, width, height = cv2.boundingRect(mask)
+        return cls(mask[y : y + height, x : x + width], left + x, top + y)
+
+    @property
+    def box(self) -> Box:
+        height, width = self.pixels.shape
+        return Box(self.left, self.top, self.left + width, self.top + height)
+
+    @property
+    def area(self) -> tuple[slice, slice]:
+        """Where it lies in the picture."""
+        height, width = self.pixels.shape
+        return slice(self.top, self.top + height), slice(self.left, self.left + width)
+
+    def shared(self, other: "Cutout") -> int:
+        """How many pixels both hold."""
+        if not self.box.shared(other.box):
+            return 0
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        one, two = (part.pixels[top - part.top :, left - part.left :] for part in (self, other))
+        height, width = min(len(one), len(two)), min(one.shape[1], two.shape[1])
+        return np.count_nonzero(one[:height, :width] & two[:height, :width])
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """Someone whom a `Finder` has found in a picture.
+
+    Attributes
+    ----------
+    box : tuple of float
+        Left, top, right and bottom of the whole person, in pixels; parts that others hide are included.
+    score : float
+        How surely it is a person, from 0 to 1.
+    visible : float
+        The share of them that `mask` shows. Only whole people give silhouettes.
+    mask : (height, width) bool array
+        Their pixels, at the picture's size.
+    """
+
+    box: tuple[float, float, float, float]
+    score: float
+    visible: float
+    cutout: Cutout = field(repr=False)
+    shape: tuple[int, ...] = field(repr=False)  # the picture's height and width
+    # A blob's box is only a guess, since it may hold a part of someone, or two people.
+    is_blob: bool = field(default=False, repr=False)
+    starts_track: bool = field(default=True, repr=False)  # or may only continue one
+
+    @classmethod
+    def from_mask(cls, mask: np.ndarray, score: float = 1.0, visible: float = 1.0) -> "Person":
+        """The person in a (height, width) `mask` of the picture's size, which is nonzero on them.
+
+        Examples
+        --------
+        >>> Person.from_mask(np.pad(np.ones((40, 10)), 5)).box
+        (5.0, 5.0, 15.0, 45.0)
+        """
+        if np.ndim(mask) != 2 or not np.any(mask):
+            raise ArrayError(
+                f"a person's mask has shape {np.shape(mask)}; give (height, width), and not all 0"
+            )
+        cutout = Cutout.of(np.ascontiguousarray(np.asarray(mask) != 0) * np.uint8(255))
+        return cls(cutout.box.edges, score, visible, cutout, np.shape(mask))
+
+    @property
+    def mask(self) -> np.ndarray:
+        mask = np.zeros(self.shape, bool)
+        mask[self.cutout.area] = self.cutout.pixels
+        return mask

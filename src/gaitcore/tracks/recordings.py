@@ -1,0 +1,164 @@
+"""Push a recording through a `Follower`: a video, or masks that show several people."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from gaitcore.base.errors import NoWalkError, expect
+from gaitcore.base.progress import tracked
+from gaitcore.io.files import StrPath
+from gaitcore.io.frames import Frame
+from gaitcore.io.masks import MaskSequence
+from gaitcore.io.video import Video
+from gaitcore.scene.images import mask_as_frame
+from gaitcore.scene.settings import VideoSettings
+from gaitcore.tracks.causes import require_steady, why_nobody
+from gaitcore.tracks.follower import Follower, Step
+from gaitcore.tracks.samples import background_beside, look_ahead, read_empty_scene
+from gaitcore.tracks.silhouettes import Silhouettes
+from gaitcore.tracks.track import Track
+
+# One step covers this share of a person's height. Growth is steady at this many times its jitter.
+TRAVEL, STEADY = 0.35, 4
+
+log = logging.getLogger(__name__)
+
+
+class Recording:
+    """A video, and a `follower` that has learnt its background. `fps` overrules the video's own rate.
+
+    The other parameters are those of `Follower`.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        settings: VideoSettings | None = None,
+        fps: float | None = None,
+        keep_s: float = math.inf,
+        calibrated: bool = False,
+        masks: bool = False,
+    ) -> None:
+        expect(settings, VideoSettings | None, "VideoSettings")
+        self.settings = settings = settings or VideoSettings()
+        self.video = video = Video(path, not calibrated and settings.detections is None, settings.aspect, fps)
+        self.fps = fps or video.fps
+        self.follower = Follower(self.fps, settings, keep_s, calibrated, masks)
+        if empty := settings.background or background_beside(video.path):
+            self.follower.start(read_empty_scene(replace(settings, background=empty), video.size), empty=True)
+        elif samples := look_ahead(video):
+            self.follower.start(samples)
+
+    def frames(self) -> Iterator[Frame]:
+        def prepare(frame: Frame) -> Frame:
+            if not self.follower.is_idle:
+                frame.bgr()  # on the decoding thread, if there is one
+            return frame
+
+        return self.video.prepared(prepare)
+
+    def steps(self) -> Iterator[Step]:
+        for frame in self.frames():
+            yield from self.follower.push(frame.number, frame)
+        yield from self.follower.finish()
+
+    def tracks(self) -> list[Track]:
+        """Every track, in order of appearance; perhaps none."""
+        steps = tracked(self.steps(), self.video.path.name, self.video.frame_count)
+        tracks = sorted((track for step in steps for track in step.ended), key=lambda track: track.id)
+        require_steady(
+            self.video, self.follower, sum(len(track.silhouettes) for track in tracks) > self.fps / 2
+        )
+        return _without_flicker(tracks) if self.follower.finds_blobs else tracks
+
+    def log_notes(self) -> None:
+        """Warn of damaged and missing footage."""
+        for note in self.video.notes:
+            log.warning("%r: %s", str(self.video.path), note)
+
+    def no_walk_error(self) -> NoWalkError:
+        """The error for when there is no track."""
+        return NoWalkError(f"{self.video.path}: {why_nobody(self.video, self.follower, self.settings)}")
+
+
+def read_tracks(path: StrPath, settings: VideoSettings | None = None) -> list[Track]:
+    """Everyone who moves in a video.
+
+    Parameters
+    ----------
+    path : path
+        A video, or a folder of numbered photographs.
+    settings : VideoSettings, optional
+
+    Returns
+    -------
+    list of Track
+        In order of appearance; never empty. The numbers are those that `read_walks` and `Stream` give.
+
+    Raises
+    ------
+    GaitError
+        If the video cannot be read, or shows nobody; the message says why.
+    """
+    recording = Recording(path, settings)
+    tracks = recording.tracks()
+    recording.log_notes()
+    if tracks:
+        return tracks
+    raise recording.no_walk_error()
+
+
+def track_masks(masks: MaskSequence, fps: float, settings: VideoSettings | None = None) -> list[Track]:
+    """As `read_tracks`, for whole-frame masks that show several people."""
+    if masks.size is None:
+        raise NoWalkError(f"{masks.source}: the masks differ in size; give whole frames, to track people")
+    settings = settings or VideoSettings()
+    settings.refuse({"aspect"}, "masks")
+    follower = Follower(fps, settings)
+    follower.start([mask_as_frame(mask) for mask in islice(masks, 1)], masks=True)
+    frames = zip(masks.frames.tolist(), map(mask_as_frame, masks), strict=True)
+    steps = [step for number, frame in frames for step in follower.push(number, frame) if step.ended]
+    tracks = [track for step in (*steps, *follower.finish()) for track in step.ended]
+    if tracks:
+        return _without_flicker(sorted(tracks, key=lambda track: track.id))
+    raise NoWalkError(f"{masks.source}: {why_nobody(None, follower, settings)}")
+
+
+class VideoMasks:
+    """One camera of a rig. Iterating gives each frame's number and its mask of everyone, 0 or 255."""
+
+    def __init__(self, path: StrPath, settings: VideoSettings | None = None) -> None:
+        self._path, self._settings = path, settings
+        video = Video(path, square=False)
+        self.fps, self.size, self.frame_count = video.fps, video.size, video.frame_count
+
+    def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
+        recording = Recording(self._path, self._settings, keep_s=0, calibrated=True, masks=True)
+        yield from ((step.number, step.mask) for step in recording.steps() if step.mask is not None)
+        recording.log_notes()
+        require_steady(recording.video, recording.follower, shown=True, rig=True)
+
+
+def _without_flicker(tracks: list[Track]) -> list[Track]:
+    """A blob that flickers in one place beside a walker is their shadow, or a patch that it left."""
+    walkers = [track for track in tracks if _travels(track.silhouettes)]
+    return [
+        replace(track, silhouettes=track.silhouettes[:0])
+        if track not in walkers and any(map(track.overlaps, walkers))
+        else track
+        for track in tracks
+    ]
+
+
+def _travels(silhouettes: Silhouettes) -> bool:
+    """Whether they cross the picture, or steadily grow or shrink."""
+    if len(silhouettes) < 2:
+        return False
+    low, high = np.percentile(np.c_[silhouettes.centres, silhouettes.heights], [10, 90], axis=0)
+    *way, growth = high - low
+    jitter = np.sqrt(np.mean(np.diff(silhouettes.heights) ** 2)) + 0.5
+    return bool(np.hypot(*way) > TRAVEL * np.median(silhouettes.heights) or growth > STEADY * jitter)
