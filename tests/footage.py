@@ -2,9 +2,12 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 
 from gaitcore import Gallery, Walk, simulate
+from gaitcore.simulate.pictures.scenery import scenery
+from gaitcore.simulate.pictures.textures import texture
 
 SIZE = (176, 132)
 ACROSS, BACK = ((-3.6, 0), (3.6, 0)), ((3.6, 0.8), (-3.6, 0.8))
@@ -55,3 +58,18 @@ def gallery_of(*people):
     for person in people:
         gallery.enroll(f"p{person}", Walk.from_masks(passing(person, masks=True)))
     return gallery
+
+
+@cache
+def cluttered(seed=0, size=(640, 240)):
+    """A wide picture of simulated scenery, with nobody in it."""
+    rng = np.random.default_rng(seed)
+    textures = [texture(rng) for _ in range(12)]
+    return cv2.resize(np.hstack([scenery(rng, textures) for _ in range(2)]), size) // 2 + 110
+
+
+def before(backdrops, frames, masks):
+    """The walkers of `frames`, each before its own backdrop."""
+    return [
+        np.where(m[..., None], frame, back) for back, frame, m in zip(backdrops, frames, masks, strict=False)
+    ]

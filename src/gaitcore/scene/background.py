@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gaitcore.scene.images import SQUARE, enlarge, halve, halvings, outlines, scaled
+from gaitcore.scene.images import SQUARE, enlarge, grey, halve, halvings, outlines, scaled
 from gaitcore.scene.outline import outline
 from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, unrest
 from gaitcore.scene.registration import detail, measure_shift, shifted
@@ -58,6 +58,7 @@ class Background:
     def restart(self, samples: Sequence[np.ndarray]) -> None:
         self._before, self._noise = estimate_plate(samples)
         self._set_plate(self._before.copy())
+        self._coarse_before = self._coarse.copy()
         self._people, self.changed = np.zeros_like(self._noise), np.zeros(self._coarse.shape[:2], np.uint8)
         self._upset_s, self._age_s, self.gain = 0.0, math.inf, np.ones(3)
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
@@ -119,7 +120,7 @@ class Background:
         if self._age_s >= (SHAKY_REFRESH_S if self.shaky else REFRESH_S) and not self.upset:
             if self._swing > LASTING_GAIN:
                 self.plate, self._before = scaled(self.plate, self.gain), scaled(self._before, self.gain)
-                self.gain = np.ones(3)
+                self._coarse_before, self.gain = scaled(self._coarse_before, self.gain), np.ones(3)
             self._refresh(scaled(frame, 1 / self.gain))
 
     @property
@@ -154,7 +155,8 @@ class Background:
 
     def _refresh(self, frame: np.ndarray) -> None:
         self._forget_ghosts(frame)
-        stirring = cv2.absdiff(self.coarsened(frame), self.coarsened(self._before)).max(2) > self._contrast
+        coarse = self.coarsened(frame)
+        stirring = grey(cv2.absdiff(coarse, self._coarse_before)) > self._contrast
         # Flat shapes, such as a fluttering tape or an edge that has slipped, are let into the plate.
         upright = np.ones((max(12 >> self._times, 3), 1), np.uint8)
         changed = cv2.morphologyEx(self.changed, cv2.MORPH_OPEN, upright)
@@ -168,7 +170,7 @@ class Background:
         noise = cv2.threshold(unrest(frame, self.plate), 100, 0, cv2.THRESH_TRUNC)[1]
         cv2.copyTo(cv2.addWeighted(self._noise, 0.8, noise, 0.2, 0), free, self._noise)
         self._set_plate(cv2.copyTo(cv2.addWeighted(self.plate, 0.6, frame, 0.4, 0), free, self.plate))
-        self._before, self._age_s = frame.copy(), 0
+        self._before, self._coarse_before, self._age_s = frame.copy(), coarse.copy(), 0
 
     def _forget_ghosts(self, frame: np.ndarray) -> None:
         """Absorb blobs that keep still and have no outline in the frame: there, the plate is wrong."""

@@ -15,8 +15,6 @@ from gaitcore.scene.networks import built_in_network
 HEIGHTS_PX, CELL_PX = (30, 68), 4
 USUAL_SIZE_PX, OFFSET_PX = (18, 45), 8  # the units of its sizes and offsets
 STRIDE_PX = 16
-# The segmenter has the last word, so the detector passes on whatever may be a person.
-LEAST_SCORE = 0.2
 SAME_PERSON_IOU = 0.55
 
 
@@ -25,7 +23,7 @@ def detect(
     heights: tuple[float, float],
     area: Box | None = None,
     levels_per_octave: int = 1,
-    least_score: float = LEAST_SCORE,
+    least_score: float = 0.3,
     network: OnnxNetwork | None = None,
 ) -> list[tuple[float, Box]]:
     """The score and the box of each likely person in a BGR `frame`, best first.

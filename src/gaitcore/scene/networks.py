@@ -1,4 +1,4 @@
-"""The two networks that ship in the wheel. `python -m gaitcore.builtin detector segmenter` remakes them."""
+"""The two networks that ship in the wheel. `python -m gaitcore.builtin.people` remakes them."""
 
 from functools import cache
 from pathlib import Path

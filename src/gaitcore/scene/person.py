@@ -10,6 +10,10 @@ from gaitcore.base.errors import ArrayError
 from gaitcore.scene.boxes import Box
 
 
+# A person gives a silhouette if more than this share of them shows.
+WHOLE = 0.8
+
+
 class Cutout(NamedTuple):
     """A mask, cut tightly around its pixels."""
 

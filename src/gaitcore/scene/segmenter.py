@@ -17,8 +17,9 @@ from gaitcore.scene.person import Cutout, Person
 CROP_SIZES = ((48, 64), (64, 96), (80, 128))  # width and height
 FILL = 0.84  # the share of a crop's height that its person takes
 BEYOND_FRAME = 128  # the grey of what lies outside the frame
-# A crop may shrink its person by this much before the next size is taken.
-SHRINK = 1.3
+# A crop may shrink its person by this much before the next size is taken; by more if subtraction can place
+# the edge afterwards.
+SHRINK, SHRINK_ALONE = 1.2, 2.0
 
 
 def segment(
@@ -29,7 +30,11 @@ def segment(
     A `background` lets it see what differs from the empty scene. `thorough` takes the largest crop, and
     averages it with its mirror image.
     """
-    sizes = [CROP_SIZES[-1] if thorough else _crop_size(box) for box in boxes]
+    shrinks = [SHRINK_ALONE if background and is_alone(box, boxes) else SHRINK for box in boxes]
+    sizes = [
+        CROP_SIZES[-1] if thorough else _crop_size(box.height / shrink)
+        for box, shrink in zip(boxes, shrinks, strict=True)
+    ]
     people = {}
     for size, group in groupby(sorted(range(len(boxes)), key=sizes.__getitem__), sizes.__getitem__):
         windows = {index: window_around(boxes[index], size) for index in group}
@@ -48,8 +53,13 @@ def segment(
     return [people[index] for index in range(len(boxes))]
 
 
-def _crop_size(box: Box) -> tuple[int, int]:
-    return next((size for size in CROP_SIZES if box.height < SHRINK * FILL * size[1]), CROP_SIZES[-1])
+def is_alone(box: Box, boxes: Sequence[Box]) -> bool:
+    """Whether `box`, which is one of `boxes`, hardly touches the others."""
+    return sum(map(box.shared, boxes)) < 1.05 * box.area
+
+
+def _crop_size(height: float) -> tuple[int, int]:
+    return next((size for size in CROP_SIZES if height < FILL * size[1]), CROP_SIZES[-1])
 
 
 def window_around(box: Box, size: tuple[int, int]) -> Box:
@@ -60,7 +70,7 @@ def window_around(box: Box, size: tuple[int, int]) -> Box:
 
 def crop(frame: np.ndarray, window: Box, size: tuple[int, int], gain: np.ndarray | None = None) -> np.ndarray:
     step, left, top = window.height / size[1], window.left, window.top
-    if times := max(int(math.log2(step) + 0.3), 0):  # interpolation alone would alias
+    if times := max(int(math.log2(step)), 0):  # interpolation alone would alias
         x, y = max(int(left), 0), max(int(top), 0)
         part = frame[
             y : max(int(window.bottom), 0) + (2 << times), x : max(int(window.right), 0) + (2 << times)

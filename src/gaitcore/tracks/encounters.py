@@ -17,8 +17,8 @@ MEETING, PARTED = 0.16, 0.3
 COLOUR_MARGIN = 4
 # If they do not, the person must come out this near to where a steady walk would have taken them.
 ON_COURSE = 0.25
-# Someone whose colours are this many grey levels off, for this long, is someone else.
-OTHER_COLOURS, OTHER_COLOURS_S = 35, 0.2
+# Someone whose colours are off for this long is someone else.
+OTHER_COLOURS_S = 0.2
 
 
 def note_encounters(targets: Sequence[Target], number: int) -> None:
@@ -35,12 +35,13 @@ def may_have_swapped(
 ) -> bool:
     """Judge a clear view of `person`, who was matched to `target`. It ends an encounter that is over."""
     own = target.colour_distance(frame, person)
-    target.unlike = target.unlike + 1 if own > OTHER_COLOURS else 0
+    target.note_colour_distance(own)
     if target.unlike > OTHER_COLOURS_S * fps:
         return True
     box, encounter = Box(*person.box), target.encounter
     if not encounter or any(
-        rival in targets and rival.box.distance(box) < PARTED for rival in encounter.rivals
+        rival in targets and (rival.unmatched or rival.box.distance(box) < PARTED)
+        for rival in encounter.rivals
     ):
         return False
     target.encounter = None

@@ -25,6 +25,8 @@ SHARPNESS = 20
 DETECTION_ERROR = 0.04
 # How quickly each follows what is seen. A slow appearance survives a merge that went unnoticed for a moment.
 APPEARANCE_S, HEIGHT_S, WIDTH_S = 1.0, 0.15, 0.3
+# In grey levels: how far off colours may be, besides twice what they usually are.
+COLOUR_TOLERANCE = 12.0
 # Of someone who has yet to move, only this much of the past is kept.
 BACKLOG_S = 3
 # A size that has held for this long outlasts as long a merge with someone not yet tracked.
@@ -69,7 +71,7 @@ class Target:
         self.unlike = 0  # frames for which what was found has not had their colours
         self.encounter: Encounter | None = None
         self._fps, self._seed, self._lessons = fps, seed, 0
-        self._trust = 0.0
+        self._trust, self._usual_distance = 0.0, COLOUR_TOLERANCE
         self._appearance = Appearance()
         self._start_filter(self.box)
         self.learn(frame, person)
@@ -91,6 +93,17 @@ class Target:
         return self._appearance.colour_distance(
             frame, person.cutout, (left + right) / 2, (top + bottom) / 2, bottom - top
         )
+
+    @property
+    def colour_tolerance(self) -> float:
+        """The colour distance beyond which a person is not this one."""
+        return COLOUR_TOLERANCE + 2 * self._usual_distance
+
+    def note_colour_distance(self, distance: float) -> None:
+        """Count a clear view for or against its being this person."""
+        self.unlike = self.unlike + 1 if distance > self.colour_tolerance else 0
+        if not self.unlike:
+            self._usual_distance += self._rate(APPEARANCE_S) * (distance - self._usual_distance)
 
     def correct(self, detection: Box | None, foreground: Foreground | None = None) -> float:
         """Weigh the particles by a `detection` of nobody else, and by the `foreground`'s appearance.

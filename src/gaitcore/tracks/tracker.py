@@ -6,22 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitcore.scene.boxes import Box
-from gaitcore.scene.person import Person
+from gaitcore.scene.person import WHOLE, Person
 from gaitcore.tracks.blob_following import STRIDE, BlobFollower, owns_blob
-from gaitcore.tracks.encounters import OTHER_COLOURS, may_have_swapped, note_encounters
+from gaitcore.tracks.encounters import may_have_swapped, note_encounters
 from gaitcore.tracks.target import BACKLOG_S, HEIGHT_S, Foreground, Sighting, Target
 
 # Lengths are shares of a person's height.
 # A person belongs to a target within this distance, which doubles as it goes unmatched for a second.
 GATE = 0.4
+# Nobody grows or shrinks by this factor from one sighting to the next.
+RESIZE = 1.4
 # Between two targets that are about as near, this much distance is traded for a grey level of colour.
 DISTANCE_PER_LEVEL = 0.008
-# A person gives a silhouette if this share of them shows.
-WHOLE = 0.8
+# A mask may hold some of someone else if others cover this share of its box.
+CROWDED = 0.25
 # A track gets a number once it has been found for this long, as surely as this, and has moved this far.
 CONFIRM_S, CONFIRM_SCORE, CONFIRM_MOVE = 0.3, 0.5, 0.2
 # On a treadmill, it is enough that this share of the first mask is no longer covered.
 CONFIRM_CHANGE = 0.25
+# The height of someone who is partly hidden is a guess, and is followed this slowly.
+HIDDEN_HEIGHT_S = 1.5
 # A track ends after this long out of sight; one with no number yet, after this long unmatched.
 LOST_S, FLICKER_S = 1.5, 0.15
 # One that only ever finds pixels in other people's blobs has lost its person, and ends after this long.
@@ -67,10 +71,8 @@ class Tracker:
                 and may_have_swapped(target, person, frame, self._number, self._fps, self.targets)
             ):
                 cut[target] = person
-            elif not target.unseen:
-                cutout = (
-                    person.cutout if person and is_whole and not (target.encounter or target.unlike) else None
-                )
+            elif not target.unseen and 0 < target.box.centre[0] < mask.shape[1]:
+                cutout = person.cutout if person and is_whole and self._is_apart(target) else None
                 target.sightings.append(Sighting(self._number, target.box, cutout, camera))
                 self._confirm(target, person)
         ended = [target for target in self.targets if target in cut or self._is_over(target, mask.shape)]
@@ -92,10 +94,17 @@ class Tracker:
             box = Box(*person.box)
             for target in self.targets:
                 distance = target.box.distance(box)
-                if distance < GATE * (1 + min(target.unmatched / self._fps, 1)):
+                resized = (
+                    target.settled
+                    and not person.is_blob
+                    and not 1 / RESIZE < box.height / target.height < RESIZE
+                )
+                if distance < GATE * (1 + min(target.unmatched / self._fps, 1)) and not resized:
                     colours = target.colour_distance(frame, person)
                     # After a gap they must look alike too: a new track is safer than a mixed one.
-                    if not target.unmatched or colours < OTHER_COLOURS * (1 if distance < GATE / 2 else 0.6):
+                    if not target.unmatched or colours < target.colour_tolerance * (
+                        1.3 if distance < GATE / 2 else 1
+                    ):
                         cost = distance + DISTANCE_PER_LEVEL * colours + (0 if target.id else GATE / 2)
                         pairs.append((cost, target, person))
         matches: dict[Target, Person] = {}
@@ -117,15 +126,23 @@ class Tracker:
             visible = person is not None
             target.correct(Box(*person.box) if person else None)
             if person and person.visible > WHOLE and not (target.encounter or target.unlike):
+                target.settle(Box(*person.box), fits=True)
                 target.learn(foreground.frame, person)
             elif person:
-                target.grow(person.box[3] - person.box[1], 2 * HEIGHT_S)
+                target.grow(person.box[3] - person.box[1], HIDDEN_HEIGHT_S if target.settled else HEIGHT_S)
         if person:
             target.hits += self._steps
             target.score += (person.score - target.score) / min(target.hits, self._fps)
         target.unmatched = 0 if person else target.unmatched + self._steps
         target.unseen = 0 if visible else target.unseen + self._steps
         return whole
+
+    def _is_apart(self, target: Target) -> bool:
+        """Whether nobody else can be in the target's mask."""
+        shared = sum(
+            target.box.shared(other.box) for other in self.targets if other.id and other is not target
+        )
+        return not (target.encounter or target.unlike) and shared < CROWDED * target.box.area
 
     def _confirm(self, target: Target, person: Person | None) -> None:
         if target.id or not person or target.hits < CONFIRM_S * self._fps or target.score < CONFIRM_SCORE:

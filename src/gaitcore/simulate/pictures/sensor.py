@@ -16,7 +16,7 @@ def photograph(rng: Generator, picture: np.ndarray, grey: bool = False) -> np.nd
     height, width = picture.shape[:2]
     grey = grey or rng.random() < GREY_SHARE
     blur = rng.random()
-    if rng.random() < 0.15:  # a far-off person's crop is enlarged
+    if rng.random() < 0.2:  # a far-off person's crop is enlarged
         shrunk = cv2.resize(picture, None, None, *[rng.uniform(0.55, 0.85)] * 2)
         picture = cv2.resize(shrunk, (width, height))
     if blur < 0.45:

@@ -121,23 +121,31 @@ def _surroundings(rng: Generator, stock: Stock, middle: np.ndarray, full: float)
         return place(rng, stock, is_person, middle[0] + across * full, middle[1] + down * full, scale * full)
 
     kind, things = rng.random(), []
-    if kind < 0.84:
+    if kind < 0.83:
         across, down, growth = rng.normal(0, (0.055, 0.04, 0.08)) * (2 if rng.random() < 0.12 else 0.9)
         things.append(at(True, across, down, np.exp(growth)))
-    elif kind < 0.89:
+    elif kind < 0.87:
         things.append(at(False, rng.normal(0, 0.08), rng.normal(0, 0.08), rng.uniform(0.6, 1.2)))
-    elif kind < 0.95:
-        scale = log_uniform(rng, 1.6, 4) if rng.random() < 0.8 else rng.uniform(0.35, 0.6)
-        things.append(at(True, rng.normal(0, 0.08) * scale, rng.uniform(-0.4, 0.4) * abs(scale - 1), scale))
+    elif kind < 0.92:
+        scale = log_uniform(rng, 1.6, 4)
+        things.append(at(True, rng.normal(0, 0.08) * scale, rng.uniform(-0.4, 0.4) * (scale - 1), scale))
+    elif kind < 0.96:  # from above, a few small people stand over each other like one large one
+        for down in rng.uniform(-0.32, 0.32, rng.integers(1, 5)):
+            things.append(at(True, rng.normal(0, 0.08), down, rng.uniform(0.3, 0.58)))
+        return things
     elif kind < 0.98:  # someone just outside the crop may cast their shadow into it
         things.append(at(True, rng.choice([-1, 1]) * rng.uniform(0.3, 0.6), rng.normal(0, 0.1), 1))
     for _ in range(rng.poisson(1.6) if rng.random() < 0.4 else 0):
         scale = rng.lognormal(-0.08, 0.17)
         across = rng.choice([-1, 1]) * rng.uniform(0.07, 0.5)
         things.append(at(True, across, rng.uniform(0, 0.6) * (scale - 1) + rng.normal(0, 0.03), scale))
+    for _ in range(rng.poisson(0.2)):  # people further off
+        things.append(
+            at(True, rng.uniform(-0.4, 0.4), rng.uniform(-0.6, 0), rng.uniform(0.3, 0.8))._replace(depth=1)
+        )
     for _ in range(rng.poisson(0.7)):
         thing = at(False, rng.uniform(-0.6, 0.6), rng.uniform(-0.3, 0.5), log_uniform(rng, 0.2, 1))
-        things.append(thing if rng.random() < 0.15 else thing._replace(depth=0))
+        things.append(thing if rng.random() < 0.2 else thing._replace(depth=0))
     return things
 
 

@@ -35,7 +35,7 @@ def quantised(layers: DetectorLayers | SegmenterLayers, samples: Iterable[np.nda
             model,
             path := Path(folder, "quantised.onnx"),
             Samples(),
-            nodes_to_quantize=_up_to_last_convolutions(model.graph),
+            nodes_to_quantize=_quantisable(model.graph),
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # without VNNI, sums of 8-bit products would saturate
@@ -69,13 +69,16 @@ def _folded(layers: torch.nn.Module) -> torch.nn.Module:
     return layers
 
 
-def _up_to_last_convolutions(graph: onnx.GraphProto) -> list[str]:
-    """The nodes that lead to a convolution. What follows the last ones is small, and stays in floats."""
+def _quantisable(graph: onnx.GraphProto) -> list[str]:
+    """The nodes that lead to a convolution. What follows the last ones is small, and stays in floats.
+
+    So do the convolutions that give boxes: their outputs share a range with logits, and would be too coarse.
+    """
     needed, names = set[str](), []
     for node in reversed(graph.node):
         if node.op_type == "Conv" or needed.intersection(node.output):
             needed.update(node.input)
-            names.append(node.name)
+            names += [] if node.input[1:2] in (["head.weight"], ["votes.weight"]) else [node.name]
     return names
 
 

@@ -14,20 +14,22 @@ from gaitcore.simulate.pictures.stock import Stock
 from gaitcore.simulate.pictures.textures import log_uniform
 
 SIDE_PX = 256
-FROM_EACH_SCENE, LEAST_SCORE = 3, 0.1
+FROM_EACH_SCENE, LEAST_SCORE = 2, 0.03
 
 
 def hard_negatives(detector: OnnxNetwork, stock: Stock, scenes: int, seed: int = 0) -> Iterator[np.ndarray]:
     """BGR crops of the segmenter's largest size, from so many `scenes` with nobody of the right size in them."""
     rng = np.random.default_rng(seed)
     for _ in tracked(range(scenes), "mining hard negatives", scenes):
-        places = rng.uniform(0, SIDE_PX, (rng.poisson(10), 2))
-        things = [place(rng, stock, False, x, y, log_uniform(rng, 15, 130)) for x, y in places]
+        places = rng.uniform(0, SIDE_PX, (rng.poisson(5), 2))
+        things = [place(rng, stock, False, x, y, log_uniform(rng, 25, 160)) for x, y in places]
         if rng.random() < 0.3:
             things.append(
                 place(rng, stock, True, SIDE_PX / 2, rng.uniform(0, SIDE_PX), log_uniform(rng, 260, 500))
             )
         image = compose(rng, stock, (SIDE_PX, SIDE_PX), things, plate=False).image
-        found = detect(image, (HEIGHTS_PX[0], SIDE_PX / 2), network=detector, least_score=LEAST_SCORE)
+        # Crops of small things are blurred by enlarging, so most are large, or blur would give them away.
+        shortest = HEIGHTS_PX[0] * (1 if rng.random() < 0.3 else 2)
+        found = detect(image, (shortest, SIDE_PX / 2), network=detector, least_score=LEAST_SCORE)
         boxes: list[Box] = [box for _, box in found[:FROM_EACH_SCENE]]
         yield from (crop(image, window_around(box, CROP_SIZES[-1]), CROP_SIZES[-1]) for box in boxes)

@@ -1,19 +1,39 @@
 """The losses and the runs that make the two networks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from gaitcore.models.training.loop import HAS_BFLOAT16, optimise, optimisers_for
+from gaitcore.base.inference import OnnxNetwork
+from gaitcore.models.training.loop import HAS_BFLOAT16, in_steps, optimise, optimisers_for
 from gaitcore.models.training.people.batches import detector_batch, segmenter_batch
+from gaitcore.models.training.people.export import quantised
 from gaitcore.models.training.people.layers import DetectorLayers, SegmenterLayers, as_floats
+from gaitcore.models.training.people.mining import hard_negatives
 from gaitcore.scene.segmenter import CROP_SIZES
 from gaitcore.simulate.pictures.stock import Stock
 
 RATE, DECAY = 0.015, 0.02
 DETECTOR_BATCH, SEGMENTER_BATCH = 24, 40
+CALIBRATION_BATCHES = 18  # they set the 8-bit ranges
+
+
+def train_both(
+    stock: Stock, mined_scenes: int, detector_steps: int, segmenter_steps: int
+) -> Iterator[tuple[str, bytes]]:
+    """The name and the ONNX file of each network. The detector comes first, and mines the other's negatives."""
+    torch.manual_seed(0)
+    rng, detector, segmenter = np.random.default_rng(1), DetectorLayers(), SegmenterLayers()
+    train_detector(detector, stock, in_steps(detector_steps))
+    onnx = quantised(detector, [detector_batch(rng, stock, 8)[0] for _ in range(CALIBRATION_BATCHES)])
+    yield "detector", onnx
+    negatives = list(hard_negatives(OnnxNetwork(onnx), stock, mined_scenes))
+    train_segmenter(segmenter, stock, negatives, in_steps(segmenter_steps))
+    sizes = islice(cycle(CROP_SIZES), CALIBRATION_BATCHES)
+    yield "segmenter", quantised(segmenter, [segmenter_batch(rng, stock, [], 8, size)[0] for size in sizes])
 
 
 def train_detector(layers: DetectorLayers, stock: Stock, schedule: Iterable[float], seed: int = 0) -> None:

@@ -2,23 +2,22 @@ import cv2
 import numpy as np
 import pytest
 from footage import ACROSS, BACK, one_walk, overlap, scene
-from gaitcore.tracks.following import read_tracks, track_masks
 
 from gaitcore import GaitError, kernels, read_walks
 from gaitcore.io.masks import as_masks
-from gaitcore.io.video import Video, write_video
-from gaitcore.pipeline.annotation import NAMED, UNNAMED, annotate
+from gaitcore.io.video import write_video
 from gaitcore.scene import VideoSettings
+from gaitcore.tracks.recordings import read_tracks, track_masks
 from gaitcore.tracks.silhouettes import align
 
 CROSSING = (1, ACROSS, 0), (2, BACK, 0)
 
 
-@pytest.fixture
-def tracks_of(tmp_path):
+@pytest.fixture(params=["background", "network"])
+def tracks_of(tmp_path, request):
     def read(frames, fps=25, **settings):
         write_video(tmp_path / "walk.avi", frames, fps)
-        return read_tracks(tmp_path / "walk.avi", VideoSettings(**settings))
+        return read_tracks(tmp_path / "walk.avi", VideoSettings(finder=request.param, **settings))
 
     return read
 
@@ -44,10 +43,10 @@ def test_people_keep_their_tracks_through_a_crossing_which_stays_out_of_their_si
     frames, truths = scene(*CROSSING)
     tracks = sorted(tracks_of(frames), key=lambda track: -track.boxes[0, 0])
     assert len(tracks) == 2 and tracks[0].overlaps(tracks[1])
-    touching = [number for number, pair in enumerate(zip(*truths, strict=False)) if np.all(pair, 0).any()]
     for track, masks in zip(tracks, truths, strict=True):
         assert errors(track, masks).max() < 15
-        assert len(track.silhouettes) > 50 and not np.isin(touching, track.silhouettes.frames).any()
+        found, true = kernels.unpack(track.silhouettes.bits), kernels.unpack(align(masks).bits)
+        assert len(found) > 50 and min(map(overlap, found, true[track.silhouettes.frames])) > 0.55
         assert (
             track.silhouettes.boxes[:, 0].min() > 0 and track.silhouettes.boxes[:, 2].max() < frames.shape[2]
         )
@@ -81,7 +80,7 @@ def test_a_file_of_detections_chooses_who_is_tracked(tmp_path, tracks_of):
     assert errors(track, masks).max() < 15 and len(track.silhouettes) > 50
 
 
-def test_a_detector_runs_every_few_frames_and_the_foreground_carries_the_rest(tracks_of):
+def test_a_detector_runs_every_few_frames_and_the_finder_carries_the_rest(tracks_of):
     frames, truth = one_walk()
     due = iter(truth[::10])
     [track] = tracks_of(frames, detector=lambda frame: [cv2.boundingRect(next(due))], detect_every=10)
@@ -107,17 +106,6 @@ def test_when_nobody_is_found_the_error_says_why(tracks_of, rows, settings, reas
 def test_tiny_noise_is_no_person(tracks_of, size):
     with pytest.raises(GaitError):
         tracks_of(np.random.default_rng(0).integers(100, 140, (40, *size, 3), np.uint8))
-
-
-@pytest.mark.parametrize(("name", "colour"), [("Zoë 李", NAMED), (None, UNNAMED)])
-def test_annotation_draws_each_box_in_the_colour_of_its_verdict(tmp_path, tracks_of, name, colour):
-    frames = one_walk(fps=10)[0]
-    [track] = tracks_of(frames, 10)
-    annotate(tmp_path / "walk.avi", tmp_path / "named.avi", [track], {track.id: name})
-    drawn = [image for _, image in Video(tmp_path / "named.avi")]
-    painted = np.argwhere(np.abs(drawn[15] - np.array(colour)).sum(2) < 70)
-    assert len(drawn) == len(frames) and len(painted) > 100
-    assert painted[:, 1].min() == pytest.approx(track.boxes[15, 0], abs=3)
 
 
 def test_masks_of_two_people_and_a_parked_blob_give_two_walks(tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gaitcore import GaitError
-from gaitcore.scene.neural import load_detector
+from gaitcore.scene.transformers_detector import load_detector
 
 
 @pytest.fixture

@@ -3,16 +3,18 @@ import numpy as np
 import pytest
 from footage import SIZE, one_walk, overlap
 
-from gaitcore import GaitError
+from gaitcore import GaitError, VideoSettings
 from gaitcore.io.video import write_video
-from gaitcore.scene.foreground import video_masks
+from gaitcore.tracks.recordings import VideoMasks
 
 
-@pytest.fixture
-def masks_of(tmp_path):
+@pytest.fixture(params=["background", "network"])
+def masks_of(tmp_path, request):
     def read(frames):
         write_video(tmp_path / "walk.avi", frames, 25)
-        return np.array(list(video_masks(tmp_path / "walk.avi")))
+        return np.array(
+            [mask for _, mask in VideoMasks(tmp_path / "walk.avi", VideoSettings(finder=request.param))]
+        )
 
     return read
 
