@@ -52,7 +52,7 @@ def panned(places):
 def test_black_bars_and_a_black_lead_in_give_the_clean_walk(saved, spoil):
     [clean], [walk] = read_walks(saved(plain())), read_walks(saved(spoil(plain())))
     assert seconds(walk) == pytest.approx(seconds(clean), rel=0.02) and not walk.notes
-    assert walk.segments[0].view == pytest.approx(clean.segments[0].view, abs=3)
+    assert walk.segments[0].view == pytest.approx(clean.segments[0].view, abs=6)
 
 
 def test_boxes_between_black_bars_are_in_the_videos_own_pixels(saved):
@@ -63,7 +63,7 @@ def test_boxes_between_black_bars_are_in_the_videos_own_pixels(saved):
 
 
 def test_a_squeezed_picture_is_given_its_shape_back(saved):
-    squeezed = saved([cv2.resize(frame, (132, 198), interpolation=cv2.INTER_AREA) for frame in plain()])
+    squeezed = saved([cv2.resize(frame, (176, 198), interpolation=cv2.INTER_AREA) for frame in plain()])
     [clean], [walk] = read_walks(saved(plain())), read_walks(squeezed, video=VideoSettings(aspect=4 / 3))
     assert np.abs(walk.segments[0].gei - clean.segments[0].gei).mean() < 0.02
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from gaitcore.kernels.contrast import Contrast, contrast
 from gaitcore.scene.images import SQUARE, enlarge, grey, halve, halvings, outlines, scaled
 from gaitcore.scene.outline import outline
 from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, unrest
@@ -107,12 +108,12 @@ class Background:
         """The foreground of the frame that was compared last, as 0 and 255."""
         mask = np.zeros(frame.shape[:2], np.uint8)
         for area in () if self.upset else self._areas(self.changed):
-            mask[area] = self.outline(frame, area)
+            mask[area] = outline(self.contrast(frame, area))
         return mask
 
-    def outline(self, frame: np.ndarray, area: tuple[slice, slice]) -> np.ndarray:
-        """The foreground in one `area` of `frame`, which is about as tall as a person."""
-        return outline(frame[area], self.plate[area], self._noise[area], self.gain, self._contrast)
+    def contrast(self, frame: np.ndarray, area: tuple[slice, slice]) -> Contrast:
+        """How one `area` of `frame`, about as tall as a person, differs from the plate."""
+        return contrast(frame[area], self.plate[area], self._noise[area], self.gain, self._contrast)
 
     def learn(self, frame: np.ndarray, people: np.ndarray) -> None:
         """Bring the plate up to date with `frame`, away from the mask of its `people`."""

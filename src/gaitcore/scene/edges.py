@@ -2,7 +2,7 @@
 
 A small network draws a slightly average person. Subtraction draws the very one, but also their shadow, and it
 loses whatever has the background's colour. So its edge is taken only close to the network's, and only if the
-two mostly agree.
+two mostly agree. Where they agree closely, subtraction alone can follow the person for a few frames.
 """
 
 from dataclasses import replace
@@ -12,26 +12,63 @@ import cv2
 import numpy as np
 
 from gaitcore.scene.background import Background
+from gaitcore.scene.boxes import Box
+from gaitcore.scene.outline import outline
 from gaitcore.scene.person import Cutout, Person
 
 # In shares of the person's height: how far the edge may move outwards, and how much around them is compared.
-REACH, MARGIN = 0.04, 0.125
+REACH, MARGIN = 0.04, 0.08
 # The least intersection over union of the two masks.
 AGREEMENT = 0.6
+# They agree closely if subtraction misses less than this share of the network's mask, and finds less than the
+# second share out of its reach.
+MISSED, STRAY = 0.12, 0.05
+# From frame to frame, a person's height and area change by less than these shares. A stride is this wide.
+HEIGHT_CHANGE, AREA_CHANGE, STRIDE = 0.07, 0.25, 0.7
 
 
-def sharpened(person: Person, frame: np.ndarray, background: Background) -> Person:
+def sharpened(person: Person, frame: np.ndarray, background: Background) -> tuple[Person, bool]:
+    """The person with subtraction's edge, if it is fit to take; and whether the two agree closely."""
     pixels, left, top = person.cutout
     height, width = pixels.shape
-    margin, reach = int(MARGIN * height) + 2, max(round(REACH * height), 1)
-    x, y = max(left - margin, 0), max(top - margin, 0)
-    subtracted = background.outline(frame, np.s_[y : top + height + margin, x : left + width + margin])
-    drawn = np.zeros_like(subtracted)
+    subtracted, x, y = _subtracted(person.cutout.box, frame, background)
+    drawn, reach = np.zeros_like(subtracted), max(round(REACH * height), 1)
     drawn[top - y : top - y + height, left - x : left - x + width] = pixels
-    subtracted &= cv2.dilate(drawn, _disc(reach))
-    if cv2.countNonZero(subtracted & drawn) < AGREEMENT * cv2.countNonZero(subtracted | drawn):
-        return person
-    return replace(person, cutout=Cutout.of(subtracted | cv2.erode(drawn, _disc(max(reach // 3, 1))), x, y))
+    near = subtracted & cv2.dilate(drawn, _disc(reach))
+    own, found, kept, shared = map(cv2.countNonZero, (drawn, subtracted, near, near & drawn))
+    if shared < AGREEMENT * (own + kept - shared):
+        return person, False
+    cutout = Cutout.of(near | cv2.erode(drawn, _disc(max(reach // 3, 1))), x, y)
+    return replace(person, cutout=cutout), shared > (1 - MISSED) * own and found - kept < STRAY * own
+
+
+def subtracted_again(
+    person: Person, expected: Box, frame: np.ndarray, background: Background
+) -> Person | None:
+    """`person` of an earlier frame, now near `expected`. None if subtraction does not show the same figure."""
+    height = person.cutout.box.height
+    mask, x, y = _subtracted(Box.around(*expected.centre, STRIDE * height, height), frame, background)
+    cutout, moments = Cutout.of(mask, x, y), cv2.moments(mask, binaryImage=True)
+    if (
+        abs(moments["m00"] / np.count_nonzero(person.cutout.pixels) - 1) > AREA_CHANGE
+        or abs(cutout.box.height / height - 1) > HEIGHT_CHANGE
+        or Cutout.of(mask).box.at_edge(mask.shape)
+    ):
+        return None
+    # Unlike the middle of the mask's box, its barycentre does not swing with the limbs.
+    box = Box.around(
+        x + moments["m10"] / moments["m00"] + 0.5, cutout.box.centre[1], expected.width, cutout.box.height
+    )
+    return replace(person, box=box.edges, cutout=cutout)
+
+
+def _subtracted(box: Box, frame: np.ndarray, background: Background) -> tuple[np.ndarray, int, int]:
+    """The foreground around the person in `box`, and the corner at which it starts."""
+    left, top, right, bottom = (max(round(edge), 0) for edge in box)
+    margin = int(MARGIN * box.height) + 2
+    x, y = min(max(left - margin, 0), frame.shape[1] - 1), min(max(top - margin, 0), len(frame) - 1)
+    pixels = background.contrast(frame, (slice(y, bottom + margin), slice(x, right + margin)))
+    return outline(pixels, (left - x, top - y, right - left, bottom - top)), x, y
 
 
 @cache

@@ -16,7 +16,7 @@ class Hints(NamedTuple):
 
     number: int  # the frame's; numbers skip where frames were dropped
     expected: "Sequence[Box]" = ()  # where the tracked people should be; each unpacks to its four edges
-    settled: "Sequence[Box]" = ()  # those of them whose size has held for a while
+    settled: "Sequence[Box]" = ()  # those of them who have been followed for a while
     background: "Background | None" = None  # None while the camera moves
     detections: "Sequence[Box] | None" = None  # the user's own boxes, if there are any for this frame
 

@@ -63,7 +63,8 @@ def mask_as_frame(mask: np.ndarray) -> np.ndarray:
 
 def scaled(image: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """A BGR picture with each channel times its gain; the picture itself if no level would change."""
-    return image if abs(gain - 1).max() < 0.004 else cv2.transform(image, np.diag(gain))
+    gains = gain.tolist()
+    return image if min(gains) > 0.996 and max(gains) < 1.004 else cv2.transform(image, np.diag(gain))
 
 
 def outlines(mask: np.ndarray, method: int = cv2.CHAIN_APPROX_SIMPLE) -> Sequence[np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 from gaitcore.scene.background import Background
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.detector import detect, suppress_doubles
-from gaitcore.scene.edges import sharpened
+from gaitcore.scene.edges import sharpened, subtracted_again
 from gaitcore.scene.finder import Hints
 from gaitcore.scene.images import SQUARE, outlines
 from gaitcore.scene.person import WHOLE, Person
@@ -18,6 +18,8 @@ from gaitcore.scene.segmenter import is_alone, segment
 
 # The segmenter's score that starts a track, and the one that continues it.
 NEW_SCORE, TRACKED_SCORE = 0.9, 0.4
+# The segmenter gives people over 0.97 and the likest scenery about 0.8. This power spreads them apart.
+SCORE_POWER = 4
 # The detector's score that is worth the segmenter's time: where something has changed, and anywhere.
 CHANGED_DETECTION, ANY_DETECTION = 0.25, 0.4
 # How often the detector looks at what has changed, and at the whole frame if there is no background to ask.
@@ -30,6 +32,8 @@ HEIGHT_OVER_PATCH = 0.4, 3.0
 SAME_PLACE = 0.1
 # Two masks that share this much of the smaller one show the same person.
 SAME_MASK = 0.5
+# Subtraction alone follows someone for this long, if nobody else is within so many of their heights.
+RECHECK_S, CLEAR_DISTANCE = 0.45, 0.55
 MOST_NEWCOMERS = 24  # in one frame; the others are found at the next look
 
 
@@ -39,33 +43,70 @@ class NetworkFinder:
     def __init__(self, fps: float, min_height: float, external: bool) -> None:
         self._fps, self._min_height, self._external = fps, min_height, external
         self._looked = self._scanned = -math.inf
+        self._clear: list[tuple[Person, float]] = []  # whom subtraction shows well, and when that was checked
 
     def find(self, frame: np.ndarray, hints: Hints) -> list[Person]:
-        background = hints.background
-        unexplained = _unexplained(background, hints.expected) if background else None
-        if unexplained is not None and cv2.countNonZero(unexplained) > STALE_SHARE * unexplained.size:
+        background, seconds = hints.background, hints.number / self._fps
+        if background and _is_stale(background, hints.expected):
             background = None
+        checked: dict[Person, float] = {}
         if hints.detections is not None:
             people = segment(frame, hints.detections, background)
             people = [replace(one, box=box.edges) for one, box in zip(people, hints.detections, strict=True)]
-            return _sharpened(people, frame, background)
-        followed = segment(frame, hints.expected, background)
-        followed = [replace(one, starts_track=False) for one in followed]
-        established = [one for one, box in zip(followed, hints.expected, strict=True) if box in hints.settled]
-        people = [one for one in followed if one.score > TRACKED_SCORE]
-        if not self._external:
-            known = [Box(*person.box) for person in people]
-            found = suppress_doubles(list(self._detections(frame, hints.number, background, known)))
-            boxes = [box for _, box in found if all(box.distance(other) > SAME_PLACE for other in known)]
-            people += [
-                one for one in segment(frame, boxes[:MOST_NEWCOMERS], background) if one.score > NEW_SCORE
-            ]
-        return _sharpened(distinct(people, established), frame, background)
+        else:
+            boxes = list(hints.expected)
+            for box in hints.settled if background else ():
+                if again := background and self._by_subtraction(
+                    box, frame, seconds, hints.expected, background
+                ):
+                    checked[again[0]] = again[1]
+                    boxes.remove(box)
+            followed = dict(zip(segment(frame, boxes, background), boxes, strict=True))
+            established, tentative = list(checked), []
+            for person, box in followed.items():
+                if person.score > TRACKED_SCORE:
+                    is_known = self._external or box in hints.settled
+                    score = person.score**SCORE_POWER * (1 if is_known else _detector_score(frame, person))
+                    (established if is_known else tentative).append(
+                        replace(person, score=score, starts_track=False)
+                    )
+            people = established + tentative
+            people += [] if self._external else self._newcomers(frame, seconds, background, people)
+            people = distinct(people, established)
+        self._clear = [(person, checked[person]) for person in people if person in checked]
+        boxes = [person.cutout.box for person in people]
+        for index, (person, box) in enumerate(zip(people, boxes, strict=True)):
+            # Subtraction cannot tell two people apart, so only those who touch nobody take its edge.
+            if background and person not in checked and person.visible > WHOLE and is_alone(box, boxes):
+                people[index], is_clear = sharpened(person, frame, background)
+                if is_clear and person in established and person.score > NEW_SCORE:
+                    self._clear.append((people[index], seconds))
+        return people
+
+    def _by_subtraction(
+        self, box: Box, frame: np.ndarray, seconds: float, expected: Sequence[Box], background: Background
+    ) -> tuple[Person, float] | None:
+        """The person at `box` and when the network last saw them, if it can be spared this frame."""
+        for person, checked_s in self._clear:
+            if seconds < checked_s + RECHECK_S and box.distance(person.cutout.box) < CLEAR_DISTANCE / 2:
+                if any(other is not box and other.distance(box) < CLEAR_DISTANCE for other in expected):
+                    return None
+                again = subtracted_again(person, box, frame, background)
+                return (again, checked_s) if again else None
+        return None
+
+    def _newcomers(
+        self, frame: np.ndarray, seconds: float, background: Background | None, people: Sequence[Person]
+    ) -> list[Person]:
+        known = [Box(*person.box) for person in people]
+        found = suppress_doubles(list(self._detections(frame, seconds, background, known)))
+        boxes = [box for _, box in found if all(box.distance(other) > SAME_PLACE for other in known)]
+        people = segment(frame, boxes[:MOST_NEWCOMERS], background)
+        return [one for one in people if one.score > NEW_SCORE]
 
     def _detections(
-        self, frame: np.ndarray, number: int, background: Background | None, known: Sequence[Box]
+        self, frame: np.ndarray, seconds: float, background: Background | None, known: Sequence[Box]
     ) -> Iterator[tuple[float, Box]]:
-        seconds = number / self._fps
         # At the start, someone may have stood for so long that they are in the plate.
         if self._scanned == -math.inf or (not background and seconds >= self._scanned + 0.99 * WHOLE_FRAME_S):
             self._looked = self._scanned = seconds
@@ -86,9 +127,7 @@ class NetworkFinder:
 def distinct(people: Sequence[Person], established: Sequence[Person] = ()) -> list[Person]:
     """One mask for each person: an `established` one, or else the tallest, since a limb can pass for someone."""
     kept: list[tuple[Person, int]] = []
-    for person in sorted(
-        people, key=lambda one: (one not in established, -one.cutout.box.height * one.score**4)
-    ):
+    for person in sorted(people, key=lambda one: (one not in established, -one.cutout.box.height)):
         area = np.count_nonzero(person.cutout.pixels)
         if area and all(
             person.cutout.shared(other.cutout) < SAME_MASK * min(area, size) for other, size in kept
@@ -97,15 +136,20 @@ def distinct(people: Sequence[Person], established: Sequence[Person] = ()) -> li
     return [person for person, _ in kept]
 
 
-def _sharpened(people: list[Person], frame: np.ndarray, background: Background | None) -> list[Person]:
-    """Subtraction cannot tell two people apart, so only those who touch nobody take its edge."""
-    boxes = [person.cutout.box for person in people]
-    return [
-        sharpened(person, frame, background)
-        if background and person.visible > WHOLE and is_alone(box, boxes)
-        else person
-        for person, box in zip(people, boxes, strict=True)
-    ]
+def _detector_score(frame: np.ndarray, person: Person) -> float:
+    """A second opinion, for which the two networks must make the same mistake."""
+    box = Box(*person.box)
+    heights = (max(box.height, 12) / 1.5,) * 2
+    found = detect(frame, heights, Box.around(*box.centre, 2, 2), least_score=0.1)
+    return max((score for score, other in found if other.distance(box) < 2 * SAME_PLACE), default=0.0)
+
+
+def _is_stale(background: Background, people: Sequence[Box]) -> bool:
+    most = STALE_SHARE * background.changed.size
+    return (
+        cv2.countNonZero(background.changed) > most
+        and cv2.countNonZero(_unexplained(background, people)) > most
+    )
 
 
 def _unexplained(background: Background, people: Sequence[Box]) -> np.ndarray:

@@ -7,7 +7,7 @@ everything else too. So it only marks suspects. They go if they are faint beside
 import cv2
 import numpy as np
 
-from gaitcore.kernels.contrast import Contrast, contrast
+from gaitcore.kernels.contrast import Contrast
 from gaitcore.scene.images import SQUARE, outlines
 
 # In a smaller area, the least morphology there is would erase a neck or the gap under an arm.
@@ -22,18 +22,21 @@ UNDERFOOT = 0.5
 CROTCH, ANKLES = 0.55, 0.85
 
 
-def outline(
-    frame: np.ndarray, plate: np.ndarray, noise: np.ndarray, gain: np.ndarray, least: float
-) -> np.ndarray:
-    """The foreground, 0 or 255, of BGR `frame` against `plate`. The arguments are those of `contrast`."""
-    pixels = contrast(frame, plate, noise, gain, least)
+def outline(pixels: Contrast, person: tuple[int, int, int, int] | None = None) -> np.ndarray:
+    """The foreground, 0 or 255, of an area that is about as tall as a person.
+
+    If the left, top, width and height of the one `person` in it are known, only their shadow is removed.
+    """
     mask = _without_soft_shadows(pixels.changed, pixels.soft)
     if len(mask) >= SMOOTH_FROM_PX:
         # Closing only upwards mends belts and collars, and keeps the legs apart.
         mask = cv2.medianBlur(
             cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((len(mask) // 25 | 1, 1), np.uint8)), 3
         )
-    _tidy(mask, pixels)
+    if person:
+        _clear_floor(mask, pixels, *person)
+    else:
+        _tidy(mask, pixels)
     return mask
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from gaitcore.base.errors import ArrayError
 from gaitcore.scene.boxes import Box
 
-
 # A person gives a silhouette if more than this share of them shows.
 WHOLE = 0.8
 

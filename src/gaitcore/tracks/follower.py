@@ -195,7 +195,7 @@ class Follower:
         hints = Hints(
             number,
             expected,
-            [target.box for target in tracker.targets if target.settled],
+            [target.box for target in tracker.targets if target.settled and (target.id or target.is_blob)],
             scene.background if scene else None,
             None if detections is None else list(map(framing.working_box, detections)),
         )

@@ -24,7 +24,7 @@ SHARPNESS = 20
 # The error of a detection's middle.
 DETECTION_ERROR = 0.04
 # How quickly each follows what is seen. A slow appearance survives a merge that went unnoticed for a moment.
-APPEARANCE_S, HEIGHT_S, WIDTH_S = 1.0, 0.15, 0.3
+APPEARANCE_S, HEIGHT_S, WIDTH_S = 1.0, 0.15, 0.6
 # In grey levels: how far off colours may be, besides twice what they usually are.
 COLOUR_TOLERANCE = 12.0
 # Of someone who has yet to move, only this much of the past is kept.

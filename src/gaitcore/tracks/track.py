@@ -12,6 +12,8 @@ from gaitcore.tracks.target import Sighting
 
 # Masks are aligned, and so shrink to 512 bytes each, in batches of this many.
 BATCH = 32
+# Boxes are averaged over about this long on each side, which takes out the swing of the limbs.
+SMOOTHING_S = 0.2
 # A track's picture is at most this tall, and is taken again when the person is this much larger.
 PICTURE_PX, PICTURE_GROWTH = 160, 1.2
 
@@ -78,7 +80,8 @@ class Recorder:
         self._flush()
         seen, *edges = np.concatenate(self._boxes).T
         frames = np.arange(seen[0], seen[-1] + 1)
-        boxes = self._framing.frame_boxes(np.stack([np.interp(frames, seen, edge) for edge in edges], 1))
+        boxes = np.stack([np.interp(frames, seen, edge) for edge in edges], 1)
+        boxes = self._framing.frame_boxes(_smoothed(boxes, SMOOTHING_S * fps))
         return Track(number, fps, int(seen[0]), boxes, Silhouettes.join(self._silhouettes), self._picture)
 
     def _photograph(self, frame: np.ndarray, sighting: Sighting) -> None:
@@ -113,3 +116,12 @@ class Recorder:
         )
         self._boxes.append(np.array([(sighting.frame, *sighting.box) for sighting in self._waiting]))
         self._waiting = []
+
+
+def _smoothed(boxes: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian filter along the rows. Odd reflection keeps a steady walk where it is at both ends."""
+    reach = round(2.5 * sigma)
+    padded = np.pad(boxes, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return cv2.GaussianBlur(padded, (1, 2 * reach + 1), sigmaX=sigma, sigmaY=sigma)[
+        reach : reach + len(boxes)
+    ]

@@ -21,7 +21,7 @@ DISTANCE_PER_LEVEL = 0.008
 # A mask may hold some of someone else if others cover this share of its box.
 CROWDED = 0.25
 # A track gets a number once it has been found for this long, as surely as this, and has moved this far.
-CONFIRM_S, CONFIRM_SCORE, CONFIRM_MOVE = 0.3, 0.5, 0.2
+CONFIRM_S, CONFIRM_SCORE, CONFIRM_MOVE = 0.3, 0.45, 0.2
 # On a treadmill, it is enough that this share of the first mask is no longer covered.
 CONFIRM_CHANGE = 0.25
 # The height of someone who is partly hidden is a guess, and is followed this slowly.
@@ -59,7 +59,8 @@ class Tracker:
         known = not math.isnan(shift[0])
         self._camera = self._camera + shift if known else self._camera
         camera = (*self._camera.tolist(),) if known else (math.nan, math.nan)
-        foreground = Foreground(frame, mask, np.zeros_like(mask))
+        has_blobs = any(one.is_blob for one in (*people, *self.targets))
+        foreground = Foreground(frame, mask, np.zeros_like(mask) if has_blobs else mask)
         matches, cut = self._match(frame, people), {}
         self.targets.sort(key=lambda target: (target.id is None, -target.box.bottom))
         for target in self.targets:
@@ -132,7 +133,10 @@ class Tracker:
                 target.grow(person.box[3] - person.box[1], HIDDEN_HEIGHT_S if target.settled else HEIGHT_S)
         if person:
             target.hits += self._steps
-            target.score += (person.score - target.score) / min(target.hits, self._fps)
+            if whole or not target.id:
+                target.score += (person.score - target.score) * min(
+                    self._steps / min(target.hits - 1, self._fps), 1
+                )
         target.unmatched = 0 if person else target.unmatched + self._steps
         target.unseen = 0 if visible else target.unseen + self._steps
         return whole
@@ -170,6 +174,7 @@ class Tracker:
         outside = not (0 < x < shape[1] and 0 < y < shape[0]) or (target.unseen and at_side)
         return (
             bool(target.unmatched and outside)
+            or target.score < CONFIRM_SCORE / 2  # it has slipped onto scenery
             or target.unseen > LOST_S * self._fps
             or target.unmatched > UNMATCHED_S * self._fps
         )
