@@ -63,10 +63,9 @@ def found(data):
 def several(data):
     for path in sorted(data.glob("footage/several/four-*.mp4")):
         walks = walks_of(path)
+        good = sum(not walk.poor for walk in walks)
         together = max((sum(w.start <= walk.start < w.stop for w in walks) for walk in walks), default=0)
-        print(
-            f"{path.stem}: {len(walks)} walks, {together} at once, {sum(not w.poor for w in walks)} fit to enrol"
-        )
+        print(f"{path.stem}: {len(walks)} walks, {together} at once, {good} fit to enrol")
 
 
 def stills(data):

@@ -166,7 +166,7 @@ def test_a_finder_of_ones_own_is_asked_about_every_frame(saved):
     [walk] = read_walks(saved(frames), video=VideoSettings(finder=Truth()))
     assert np.abs(walk.segments[0].gei - gaitcore.Walk.from_masks(masks).segments[0].gei).mean() < 0.005
     Truth.find = lambda *_: masks[:1]
-    with pytest.raises(GaitError, match="list of gaitcore.Person"):
+    with pytest.raises(GaitError, match="must give a list"):
         read_walks(saved(frames), video=VideoSettings(finder=Truth()))
 
 

@@ -41,7 +41,7 @@ def read_walks(
         A video, a folder of photographs or of masks, an array file of masks, or one gait energy image. With a
         `calibration`, it is what the named `camera` saw, or a folder with a recording for each camera.
     view : float, optional
-        Degrees between the person's heading and their line of sight to the camera. By default it is estimated.
+        Degrees between the person's heading and their line of sight to the camera; by default estimated.
     fps : float, optional
         Frames a second; by default a video's own, or 25 for masks.
     fov : float, optional

@@ -45,7 +45,7 @@ def sharpened(person: Person, frame: np.ndarray, background: Background) -> tupl
 def subtracted_again(
     person: Person, expected: Box, frame: np.ndarray, background: Background
 ) -> Person | None:
-    """`person` of an earlier frame, now near `expected`. None if subtraction does not show the same figure."""
+    """`person` of the last frame, now near `expected`; None if subtraction shows no such figure."""
     height = person.cutout.box.height
     mask, x, y = _subtracted(Box.around(*expected.centre, STRIDE * height, height), frame, background)
     cutout, moments = Cutout.of(mask, x, y), cv2.moments(mask, binaryImage=True)

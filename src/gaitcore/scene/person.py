@@ -1,5 +1,6 @@
 """A person in one picture."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from gaitcore.scene.boxes import Box
 
 # A person gives a silhouette if more than this share of them shows.
 WHOLE = 0.8
+# Two masks that share this much of the smaller one show the same person.
+SAME_MASK = 0.5
 
 
 class Cutout(NamedTuple):
@@ -93,3 +96,13 @@ class Person:
         mask = np.zeros(self.shape, bool)
         mask[self.cutout.area] = self.cutout.pixels
         return mask
+
+
+def distinct(people: Sequence[Person], preferred: Collection[Person] = ()) -> list[Person]:
+    """One mask for each person: a `preferred` one, or else the tallest, since a limb can pass for someone."""
+    kept: dict[Person, int] = {}
+    for person in sorted(people, key=lambda one: (one not in preferred, -one.cutout.box.height)):
+        area = int(np.count_nonzero(person.cutout.pixels))
+        if area and all(person.cutout.shared(one.cutout) < SAME_MASK * min(area, kept[one]) for one in kept):
+            kept[person] = area
+    return list(kept)

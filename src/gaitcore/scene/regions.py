@@ -54,6 +54,6 @@ def _from_picture(path: str | os.PathLike[str], size: tuple[int, int]) -> np.nda
     height, width = levels.shape
     if abs(width * size[1] / (height * size[0]) - 1) > SHAPE_TOLERANCE:
         raise ArrayError(
-            f"{path}: it is {width}×{height} and the video is {size[0]}×{size[1]}; draw the regions on a frame"
+            f"{path}: it is {width}×{height} and the video is {size[0]}×{size[1]}; draw on one of its frames"
         )
     return cv2.resize((levels > levels.max() / 2) * np.uint8(255), size, interpolation=cv2.INTER_NEAREST)

@@ -16,6 +16,7 @@ from gaitcore.scene.person import Cutout, Person
 
 CROP_SIZES = ((48, 64), (64, 96), (80, 128))  # width and height
 FILL = 0.84  # the share of a crop's height that its person takes
+SURE_SCORE = 0.9  # from here on, it is a person
 BEYOND_FRAME = 128  # the grey of what lies outside the frame
 # A crop may shrink its person by this much before the next size is taken; by more if subtraction can place
 # the edge afterwards.

@@ -69,9 +69,7 @@ class VideoSettings:
         if self.detect_every is not None and not self.detect_every >= 1:
             raise ArrayError(f"detect_every is {self.detect_every}; it must be at least 1 frame")
         if self.aspect is not None and not 0.1 <= self.aspect <= 10:
-            raise ArrayError(
-                f"aspect is {self.aspect}; give the width over the height, such as 1.778 for 16:9"
-            )
+            raise ArrayError(f"aspect is {self.aspect}; give width over height, as 1.778 for 16:9")
         if self.detections is not None and self.detector is not None:
             raise ArrayError("both a file of detections and a detector were given; choose one")
         if self.detect_every is not None and self.detector is None:

@@ -10,9 +10,8 @@ from gaitcore.base.errors import ArrayError
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.detector import detect
 from gaitcore.scene.images import as_bgr
-from gaitcore.scene.network_finder import NEW_SCORE, distinct
-from gaitcore.scene.person import Cutout, Person
-from gaitcore.scene.segmenter import segment
+from gaitcore.scene.person import Cutout, Person, distinct
+from gaitcore.scene.segmenter import SURE_SCORE, segment
 from gaitcore.scene.settings import VideoSettings
 
 # The detector's largest level has at most this many pixels, which bounds its memory and time.
@@ -55,9 +54,9 @@ def find_people(picture: ArrayLike, min_height: float = VideoSettings.min_height
     shortest = max(min_height, VideoSettings.min_height * (height * width / MOST_PIXELS) ** 0.5)
     people = segment(frame, [box for _, box in detect(frame, (shortest, height), levels_per_octave=2)])
     people = segment(
-        frame, [Box(*person.box) for person in people if person.score > NEW_SCORE / 4], thorough=True
+        frame, [Box(*person.box) for person in people if person.score > SURE_SCORE / 4], thorough=True
     )
-    people = distinct([person for person in people if person.score > NEW_SCORE])
+    people = distinct([person for person in people if person.score > SURE_SCORE])
     # Where two masks meet, the pixels go to whoever is less hidden, since they are in front.
     free, exclusive = np.full((height, width), 255, np.uint8), []
     for person in sorted(people, key=lambda person: -person.visible):

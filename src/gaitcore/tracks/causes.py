@@ -8,7 +8,7 @@ from gaitcore.base.errors import NoWalkError
 from gaitcore.io.video import Video
 from gaitcore.scene.detector import detect
 from gaitcore.scene.images import halve, halvings
-from gaitcore.scene.segmenter import segment
+from gaitcore.scene.segmenter import SURE_SCORE, segment
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.follower import Follower
 
@@ -16,13 +16,12 @@ from gaitcore.tracks.follower import Follower
 # buttons. With hardly a silhouette to show, even a little motion is the likeliest cause.
 MOVING_SHARE, MOVING_SHARE_IF_EMPTY = 0.5, 0.1
 TURNS = {
-    cv2.ROTATE_90_CLOCKWISE: "on its side; turn it clockwise, as with `ffmpeg -i IN -vf transpose=1 OUT`",
-    cv2.ROTATE_90_COUNTERCLOCKWISE: "on its side; turn it anticlockwise, as with `ffmpeg -i IN -vf transpose=2 OUT`",
-    cv2.ROTATE_180: "upside down; turn it, as with `ffmpeg -i IN -vf hflip,vflip OUT`",
+    cv2.ROTATE_90_CLOCKWISE: "on its side; turn it clockwise (ffmpeg -vf transpose=1)",
+    cv2.ROTATE_90_COUNTERCLOCKWISE: "on its side; turn it anticlockwise (ffmpeg -vf transpose=2)",
+    cv2.ROTATE_180: "upside down; turn it (ffmpeg -vf hflip,vflip)",
 }
 # So many frames, of at most this size, are searched for people who are not upright.
 LOOKS, LOOK_PIXELS = 8, 640 * 480
-SURE_SCORE = 0.97
 
 
 def require_steady(video: Video, follower: Follower, shown: bool, rig: bool = False) -> None:
@@ -70,7 +69,9 @@ def why_turned(video: Video) -> str | None:
         image = halve(frame.bgr(), halvings(frame.size, LOOK_PIXELS))
         for turn in found:
             turned = image if turn is None else cv2.rotate(image, turn)
-            boxes = [box for _, box in detect(turned, (max(32, len(turned) / 8), len(turned)))[:3]]
+            boxes = [
+                box for _, box in detect(turned, (max(32, len(turned) / 8), len(turned)), least_score=0.5)[:3]
+            ]
             found[turn] += any(person.score > SURE_SCORE for person in segment(turned, boxes))
     best = max(TURNS, key=found.__getitem__)
     return f"the video is {TURNS[best]}" if found[best] >= max(2 * found[None], 3) else None

@@ -117,7 +117,7 @@ class Tracker:
     def _follow(
         self, target: Target, person: Person | None, matches: dict[Target, Person], foreground: Foreground
     ) -> bool:
-        """Update one target from its person, if any. True if their mask shows all of them, and nobody else."""
+        """Update one target from its person, if any. True if the mask is all of them, and them alone."""
         whole = person is not None and person.visible > WHOLE and not person.cutout.box.at_edge(person.shape)
         target.is_blob = person.is_blob if person else target.is_blob
         if target.is_blob:

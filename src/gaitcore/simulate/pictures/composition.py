@@ -46,7 +46,7 @@ def place(rng: Generator, stock: Stock, is_person: bool, x: float, y: float, hei
     linear = np.array([[1, -tilt], [tilt, 1]]) * scales
     half = abs(scales) * size / 2
     matrix = np.c_[linear, np.array([x, y]) - 0.5 - linear @ (size - 1) / 2]
-    return Placed(sprite, matrix, np.r_[(x, y) - half, (x, y) + half], is_person, y + half[1])
+    return Placed(sprite, matrix, np.r_[-half, half] + np.tile([x, y], 2), is_person, y + half[1])
 
 
 def compose(

@@ -80,7 +80,7 @@ def _street(rng: Generator, stock: Stock) -> list[Placed]:
 def segmenter_batch(
     rng: Generator, stock: Stock, negatives: Sequence[np.ndarray], count: int, size: tuple[int, int]
 ) -> tuple[np.ndarray, ...]:
-    """The input channels of crops of `size`; the masks; and the boxes, whether each is a person, and how much shows.
+    """The input channels of crops of `size`; the masks; and each box, "is a person" and visible share.
 
     Where the crop is too far off to be sure of either, "is a person" is NaN.
     """

@@ -18,7 +18,7 @@ FROM_EACH_SCENE, LEAST_SCORE = 2, 0.03
 
 
 def hard_negatives(detector: OnnxNetwork, stock: Stock, scenes: int, seed: int = 0) -> Iterator[np.ndarray]:
-    """BGR crops of the segmenter's largest size, from so many `scenes` with nobody of the right size in them."""
+    """BGR crops of the segmenter's largest size, from so many `scenes` that show nobody whole."""
     rng = np.random.default_rng(seed)
     for _ in tracked(range(scenes), "mining hard negatives", scenes):
         places = rng.uniform(0, SIDE_PX, (rng.poisson(5), 2))

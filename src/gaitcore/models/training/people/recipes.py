@@ -24,7 +24,7 @@ CALIBRATION_BATCHES = 18  # they set the 8-bit ranges
 def train_both(
     stock: Stock, mined_scenes: int, detector_steps: int, segmenter_steps: int
 ) -> Iterator[tuple[str, bytes]]:
-    """The name and the ONNX file of each network. The detector comes first, and mines the other's negatives."""
+    """The name and the ONNX file of each network. The detector mines the segmenter's negatives."""
     torch.manual_seed(0)
     rng, detector, segmenter = np.random.default_rng(1), DetectorLayers(), SegmenterLayers()
     train_detector(detector, stock, in_steps(detector_steps))
