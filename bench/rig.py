@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse
 
 import gaitcore
-from bench.harness import Case, Setting, gaitcore_command
+from bench.harness import Case, Setting, gaitcore_command, use_threads
 from gaitcore import simulate
 from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
+from gaitcore.io.video import write_video
 from gaitcore.kernels.planes import radon, weave
 from gaitcore.models.model import built_in_model
 from gaitcore.volumetric.footage import open_footage
@@ -209,6 +210,32 @@ def walks(setting: Setting) -> Iterator[Case]:
         megabytes=300,
         all_cores=False,
     )
+
+    videos = filmed_in_colour(setting.scratch / "videos", 1, path)
+
+    def read_on(threads: int, source: Path) -> list[int]:
+        use_threads(threads)
+        return [len(walk.template.frames) for walk in gaitcore.read_walks(source, calibration=calibration)]
+
+    for kind, source in ("PNG files", folder), ("H.264 videos", videos):
+        yield Case(
+            f"a rig's walk from {kind} on two threads, {about}",
+            partial(read_on, 2, source),
+            lambda ours, theirs: ours == theirs,
+            {"the same on one thread": partial(read_on, 1, source)},
+            speedup=1.6,
+            all_cores=False,  # each side sets its own threads
+        )
+
+
+def filmed_in_colour(folder: Path, person: int, path: list | np.ndarray) -> Path:
+    """A video for each camera. The room is empty for the first frames."""
+    motion = simulate.Walker.random(person).walk(path, start=5)
+    folder.mkdir()
+    for seed, camera in enumerate(CAMERAS):
+        frames = (picture for [picture] in simulate.film_colour([motion], [camera], seed=seed))
+        write_video(folder / f"{camera.name}.mp4", frames, 25)
+    return folder
 
 
 def filmed(folder: Path, person: int, path: list | np.ndarray) -> Path:

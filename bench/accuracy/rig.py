@@ -17,8 +17,10 @@ from gaitcore.geometry.camera import Camera
 from gaitcore.kernels.planes import radon
 from gaitcore.volumetric import carve_rig
 from gaitcore.volumetric.agreement import reproject
+from gaitcore.volumetric.fitting import Selection
 from gaitcore.volumetric.footage import open_footage
 from gaitcore.volumetric.hull import Carver
+from gaitcore.volumetric.open_set import RigStrangers
 from gaitcore.volumetric.radon import hyperplanes
 from gaitcore.volumetric.simulated import filmed_template
 from gaitcore.walks.walk import RigWalk
@@ -57,6 +59,26 @@ def ranks_and_names(name, gallery, enrolled, probes):
     return ranks
 
 
+def unseen_strangers(walks, people, probes, folds):
+    """Print how many probes are named when their fold of people is neither enrolled nor trained on.
+
+    The coefficients are selected once, by their variance over everyone; that step uses no names.
+    """
+    selection = Selection.of(
+        [walks[person, condition].template for person in people for condition in ENROLLED]
+    )
+    labels, general, named = np.arange(len(people)).repeat(len(ENROLLED)), gaitcore.built_in_model("rig"), 0
+    for fold in range(folds):
+        features = selection.fit(labels, labels % folds != fold).backed_by(general.embedder)
+        gallery = gaitcore.Gallery(model=replace(general, embedder=features, strangers=RigStrangers()))
+        strangers = people[fold::folds]
+        for person in set(people) - set(strangers):
+            gallery.enroll(person, [walks[person, condition] for condition in ENROLLED])
+        theirs = [walk for (person, _), walk in probes.items() if person in strangers]
+        named += sum(match.name is not None for match in gallery.identify_many(theirs))
+    print(f"trained without them: {named} of {len(probes)} strangers named")
+
+
 def print_ranks(name, ranks):
     rates = {condition: 100 * np.mean(np.equal(found, 1)) for condition, found in ranks.items()}
     print(
@@ -80,6 +102,8 @@ def walks(data):
     probes = {key: walk for key, walk in found.items() if key[1] not in ENROLLED}
     for name, gallery, enrolled in galleries(found, sorted({person for person, _ in found})):
         print_ranks(name, ranks_and_names(name, gallery, enrolled, probes))
+    people = sorted({person for person, _ in found})
+    unseen_strangers(found, people, probes, folds=5)
 
 
 def utrecht(data):
@@ -149,6 +173,7 @@ def paper(picture=None):
         for some in ranks.values():
             some += [np.inf] * (len(people) - len(some))
         print_ranks(name, ranks)
+    unseen_strangers(found, people, probes, folds=2)
     if picture:
         draw(curves, picture)
 

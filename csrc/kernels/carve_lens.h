@@ -1,4 +1,4 @@
-// A camera's projection in vectors, and bounds on how fast and how exactly it moves.
+// A camera's projection in vectors, and bounds on how fast and how test_in_double it moves.
 #pragma once
 
 #include <algorithm>
@@ -15,11 +15,11 @@ using Longs = Vector<int64_t>;
 constexpr int kWide = kLanes<double>;
 
 template <class V>
-inline V lesser(V a, V b) {
+inline V minimum(V a, V b) {
   return a < b ? a : b;
 }
 template <class V>
-inline V greater(V a, V b) {
+inline V maximum(V a, V b) {
   return a > b ? a : b;
 }
 inline Doubles magnitude(Doubles a) { return Doubles(Longs(a) & INT64_MAX); }
@@ -27,11 +27,11 @@ inline Vector<float> magnitude(Vector<float> a) { return Vector<float>(Vector<in
 
 // From the plane at depth 1 to pixels, in the precision of T.
 template <class T>
-class Optics {
+class LensModel {
  public:
   using V = Vector<T>;
 
-  explicit Optics(const Lens& lens)
+  explicit LensModel(const Lens& lens)
       : focal_x_(lens.focal_x),
         skew_(lens.skew),
         centre_x_(lens.centre_x),
@@ -41,15 +41,15 @@ class Optics {
         p2_(lens.fisheye ? 0 : lens.k[3]),
         fisheye_(lens.fisheye),
         rational_(lens.k[5] || lens.k[6] || lens.k[7]),
-        bends_(fisheye_ || std::any_of(lens.k, lens.k + 8, [](double k) { return k != 0; })) {
+        distorts_(fisheye_ || std::any_of(lens.k, lens.k + 8, [](double k) { return k != 0; })) {
     std::copy_n(lens.k, 8, k_);
   }
 
-  bool bends() const { return bends_; }
+  bool distorts() const { return distorts_; }
 
   template <int kCount>
   [[gnu::always_inline]] void to_pixels(V (&x)[kCount], V (&y)[kCount]) const {
-    if (bends_) {
+    if (distorts_) {
       V square[kCount], scale[kCount];
       for (int i = 0; i < kCount; ++i)
         square[i] = times_plus(x[i], x[i], y[i] * y[i]), scale[i] = polynomial(square[i]);
@@ -80,7 +80,7 @@ class Optics {
   }
 
  private:
-  // Double precision has the last word, so it must round alike on every instruction set.
+  // Double precision decides doubtful voxels, so it must round alike on every instruction set.
   template <class A, class B, class C>
   static V times_plus(A a, B b, C c) {
     if constexpr (std::is_same_v<T, float>) return multiply_add(a - V{}, b - V{}, c - V{});
@@ -106,10 +106,10 @@ class Optics {
   }
 
   T focal_x_, skew_, centre_x_, focal_y_, centre_y_, p1_, p2_, k_[8];
-  bool fisheye_, rational_, bends_;
+  bool fisheye_, rational_, distorts_;
 };
 
-// Bounds something that is zero on the lens's axis, up to a given radius.
+// An upper bound, by squared radius, on a quantity that is zero on the lens's axis.
 struct Envelope {
   double most = 0, per_square = 0;
 
@@ -120,7 +120,7 @@ struct Envelope {
   }
   template <class T>
   Vector<T> within(Vector<T> square) const {
-    return lesser(T(per_square) * square, Vector<T>{} + T(most));
+    return minimum(T(per_square) * square, Vector<T>{} + T(most));
   }
 };
 
@@ -132,22 +132,22 @@ struct Bounds {
   double float_error;  // of a projection in single precision, in pixels
 
   Bounds(const Lens& lens, int width, int height) {
-    const Optics<double> optics(lens);
+    const LensModel<double> model(lens);
     constexpr int kSamples = 128;
     constexpr double kStep = 1e-7;
-    tangential = lens.fisheye || !optics.bends() ? 0 : 6 * lens.reach * std::hypot(lens.k[2], lens.k[3]);
+    tangential = lens.fisheye || !model.distorts() ? 0 : 6 * lens.reach * std::hypot(lens.k[2], lens.k[3]);
     double terms = 0;  // the largest sum of the polynomial's terms, whatever their signs
-    for (int sample = 0; optics.bends() && sample < kSamples; sample += kWide) {
+    for (int sample = 0; model.distorts() && sample < kSamples; sample += kWide) {
       Doubles radius{};
       for (int i = 0; i < kWide; ++i) radius[i] = (sample + i + 1.0) / kSamples;
       radius *= radius * lens.reach;
-      const Doubles square = radius * radius, across = optics.radial_scale(square), next = radius + kStep;
-      const Doubles along = across + next * (optics.radial_scale(next * next) - across) / kStep;
-      const Doubles most = greater(magnitude(along), magnitude(across)), uneven = magnitude(along - across);
+      const Doubles square = radius * radius, across = model.radial_scale(square), next = radius + kStep;
+      const Doubles along = across + next * (model.radial_scale(next * next) - across) / kStep;
+      const Doubles most = maximum(magnitude(along), magnitude(across)), uneven = magnitude(along - across);
       for (int i = 0; i < kWide; ++i)
         stretch.cover(square[i], most[i] - 1), shear.cover(square[i], uneven[i] / 2);
     }
-    if (optics.bends()) {
+    if (model.distorts()) {
       const double square = lens.fisheye ? std::pow(std::atan(lens.reach), 2) : lens.reach * lens.reach;
       const double* k = lens.k;
       const auto sum = [&](double a, double b, double c, double d) {

@@ -42,10 +42,10 @@ struct Window {
   }
 };
 
-class PackedMask {
+class BitMask {
  public:
   // `storage` may hold anything: what lies beyond the image is read, but never used.
-  PackedMask(const View& view, std::vector<uint32_t>& storage) : stride_(view.height + kWindowSide + 1) {
+  BitMask(const View& view, std::vector<uint32_t>& storage) : stride_(view.height + kWindowSide + 1) {
     storage.resize((view.width / 32 + 3) * stride_);
     words_ = storage.data();
     if (view.pixels) {

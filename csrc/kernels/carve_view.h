@@ -1,4 +1,4 @@
-// What one camera says about a cube of voxels: about the whole of it, or about each voxel.
+// Tests cubes of voxels against one camera's mask: whole, by their bounding boxes, or voxel by voxel.
 #pragma once
 
 #include <type_traits>
@@ -12,11 +12,11 @@ namespace gaitcore::GAITCORE_TARGET {
 inline Longs nearest(Doubles a) { return Longs(Vector<uint64_t>(a + 0x1.8p52) - 0x4338000000000000u); }
 
 // Bits for the eight children of a cube, or for the 64 voxels of a brick.
-struct Verdict {
-  uint64_t agrees;    // wholly on the mask
-  uint64_t dissents;  // wholly in the image and off the mask
-  uint64_t unseen;    // wholly out of view
-  uint64_t hopeless;  // nowhere on the mask
+struct Overlap {
+  uint64_t on_mask;        // wholly on the mask
+  uint64_t off_mask;       // wholly in the image and off the mask
+  uint64_t unseen;         // wholly out of view
+  uint64_t never_on_mask;  // nowhere on the mask
 };
 
 constexpr int kBrick = 4;  // the smallest cube is this many voxels wide
@@ -34,11 +34,11 @@ struct Footprints {
 
 // A camera in the precision of T.
 template <class T>
-struct Sight {
-  explicit Sight(const Lens& lens) : optics(lens) {
+struct Projector {
+  explicit Projector(const Lens& lens) : model(lens) {
     for (int axis = 0; axis < 3; ++axis) {
       const double* row = lens.pose[axis];
-      std::copy_n(row, 3, turn[axis]);
+      std::copy_n(row, 3, rotation[axis]);
       for (int i = 0; i < 64; ++i)
         brick[axis][i] = row[0] * (i / 16) + row[1] * (i / 4 % 4) + row[2] * (i % 4);
       for (int i = 0; i < kPlaces; ++i)
@@ -46,17 +46,18 @@ struct Sight {
     }
   }
 
-  Optics<T> optics;
-  T turn[3][3];
+  LensModel<T> model;
+  T rotation[3][3];
   alignas(64) T brick[3][64], octant[3][kPlaces];  // offsets in the camera's axes
 };
 
-class Witness {
+// One camera and its mask.
+class ViewTester {
  public:
-  Witness(const View& view, std::vector<uint32_t>& storage)
+  ViewTester(const View& view, std::vector<uint32_t>& storage)
       : lens_(view.lens),
         exact_(lens_),
-        quick_(lens_),
+        single_(lens_),
         bounds_(lens_, view.width, view.height),
         width_(view.width),
         height_(view.height),
@@ -64,8 +65,8 @@ class Witness {
 
   // Voxel (i, j, k) of the 4×4×4 brick at `corner` is bit 16i + 4j + k. The brick is `child` in `footprints`.
   // Single precision decides unless rounding could carry a voxel across the mask's outline.
-  Verdict on_brick(const int* corner, const Footprints& footprints, int child) const {
-    if (!(footprints.small >> child & 1)) return exactly(to_camera(corner, 0));
+  Overlap on_brick(const int* corner, const Footprints& footprints, int child) const {
+    if (!(footprints.small >> child & 1)) return test_in_double(to_camera(corner, 0));
     const int left = footprints.left[child], top = footprints.top[child];
     const float error = bounds_.float_error;
     const auto pixel = [](Vector<float> at) { return Rows(__builtin_convertvector(at, Vector<int32_t>)); };
@@ -73,12 +74,12 @@ class Witness {
     Vector<float> xs[64 / kRows], ys[64 / kRows];
     for (int i = 0; i < 64; i += kRows) {
       const auto along = [&](int axis) {
-        return footprints.origins[axis][child] + load(quick_.brick[axis] + i);
+        return footprints.origins[axis][child] + load(single_.brick[axis] + i);
       };
       const auto inverse = 1 / along(2);
       xs[i / kRows] = along(0) * inverse, ys[i / kRows] = along(1) * inverse;
     }
-    quick_.optics.to_pixels(xs, ys);
+    single_.model.to_pixels(xs, ys);
     const auto look = [&](auto rows_at) {
       uint64_t on = 0;
       Rows doubt{};
@@ -91,16 +92,17 @@ class Witness {
         doubt |= (seen ^ upper >> last) | below >> first | below >> last;
         on |= uint64_t{negative_lanes(Vector<int32_t>(seen << 31))} << i;
       }
-      return any(doubt & 1) ? exactly(to_camera(corner, 0)) : Verdict{on, ~on, 0, ~on};
+      return any(doubt & 1) ? test_in_double(to_camera(corner, 0)) : Overlap{on, ~on, 0, ~on};
     };
     if (footprints.bottom[child] - top < 16) return look(mask_.window<16>(left, top));
     return look(mask_.window<kWindowSide>(left, top));
   }
 
   // Child (i, j, k), `size` voxels wide, of the cube at `corner` is bit 4i + 2j + k.
-  Verdict on_children(const int* corner, int size, uint32_t wanted, Footprints& footprints) const {
-    const Placing placed = bounds_.float_error < kSlackPixels / 2 ? place(quick_, corner, size, footprints)
-                                                                  : place(exact_, corner, size, footprints);
+  Overlap on_children(const int* corner, int size, uint32_t wanted, Footprints& footprints) const {
+    const Visibility placed = bounds_.float_error < kSlackPixels / 2
+                                  ? place(single_, corner, size, footprints)
+                                  : place(exact_, corner, size, footprints);
     uint32_t empty = 0, full = 0;
     const auto look = [&](uint32_t children, auto content_of) {
       for (; children; children &= children - 1) {
@@ -122,51 +124,54 @@ class Witness {
   static constexpr double kSlackPixels = 0.1;  // around a footprint, for rounding
   static constexpr double kMargin = 1.002;     // on its size, since near the camera rounding counts for more
 
-  // A bit for each child.
-  struct Placing {
-    uint32_t bounded;  // its footprint holds all that is seen of it
-    uint32_t whole, unseen;
-    uint32_t small, low;  // whole, and fits a Window; and one of 16 rows
+  // How a cube's children lie in the image, with a bit for each child.
+  struct Visibility {
+    uint32_t bounded;        // its footprint covers every voxel that is in view
+    uint32_t whole, unseen;  // wholly in view; wholly out of it
+    uint32_t small, low;     // whole and fits a Window; fits one of 16 rows
   };
 
   template <class T>
-  Placing place(const Sight<T>& sight, const int* corner, int size, Footprints& footprints) const {
+  Visibility place(const Projector<T>& projector, const int* corner, int size, Footprints& footprints) const {
     using V = Vector<T>;
     using Pixels = typename VectorOf<int32_t, 4 * kLanes<T>>::type;
     const T half = (size - 1) / 2.0;
     const auto origin = to_camera(corner, half);
-    const auto& turn = sight.turn;
-    const T half_depth = half * (std::abs(turn[2][0]) + std::abs(turn[2][1]) + std::abs(turn[2][2]));
+    const auto& rotation = projector.rotation;
+    const T half_depth =
+        half * (std::abs(rotation[2][0]) + std::abs(rotation[2][1]) + std::abs(rotation[2][2]));
     const T reach2 = lens_.reach * lens_.reach, slack = kSlackPixels, margin = kMargin;
     const T last_column = width_ - 1, last_row = height_ - 1, tangential = bounds_.tangential;
-    Placing placed{};
+    Visibility placed{};
     uint32_t near = 0;
     for (int i = 0; i < 8; i += kLanes<T>) {
-      const auto centre = [&](int axis) { return T(origin[axis]) + T(size) * load(sight.octant[axis] + i); };
+      const auto centre = [&](int axis) {
+        return T(origin[axis]) + T(size) * load(projector.octant[axis] + i);
+      };
       const V depth = centre(2), inverse = 1 / depth, growth = half * margin / (depth - half_depth);
       const V x = centre(0) * inverse, y = centre(1) * inverse;
       // How far from the cube's centre its voxels can be: on the plane at depth 1, then in the image.
       const auto spread = [&](const T* row, V at) {
-        return growth * (magnitude(row[0] - at * turn[2][0]) + magnitude(row[1] - at * turn[2][1]) +
-                         magnitude(row[2] - at * turn[2][2]));
+        return growth * (magnitude(row[0] - at * rotation[2][0]) + magnitude(row[1] - at * rotation[2][1]) +
+                         magnitude(row[2] - at * rotation[2][2]));
       };
-      const V dx = spread(turn[0], x), dy = spread(turn[1], y);
+      const V dx = spread(rotation[0], x), dy = spread(rotation[1], y);
       const auto square_at = [&](T side) {
-        const V far_x = greater(magnitude(x) + side * dx, V{}),
-                far_y = greater(magnitude(y) + side * dy, V{});
+        const V far_x = maximum(magnitude(x) + side * dx, V{}),
+                far_y = maximum(magnitude(y) + side * dy, V{});
         return far_x * far_x + far_y * far_y;
       };
       const V furthest = square_at(1), slope = 1 + tangential + bounds_.stretch.within<T>(furthest);
       const V cross = tangential + bounds_.shear.within<T>(furthest);
-      const V bent_dx = slope * dx + cross * dy, bent_dy = slope * dy + cross * dx;
-      const V du = T(std::abs(lens_.focal_x)) * bent_dx + T(std::abs(lens_.skew)) * bent_dy + slack;
-      const V dv = T(std::abs(lens_.focal_y)) * bent_dy + slack;
-      const auto [u, v] = sight.optics.pixels(x, y);
+      const V distorted_dx = slope * dx + cross * dy, distorted_dy = slope * dy + cross * dx;
+      const V du = T(std::abs(lens_.focal_x)) * distorted_dx + T(std::abs(lens_.skew)) * distorted_dy + slack;
+      const V dv = T(std::abs(lens_.focal_y)) * distorted_dy + slack;
+      const auto [u, v] = projector.model.pixels(x, y);
       const V left = u - du, right = u + du, top = v - dv, bottom = v + dv;
 
       // Lanes in which every one of the margins is positive.
       const auto clear = [](V least, auto... margins) {
-        ((least = lesser(least, margins)), ...);
+        ((least = minimum(least, margins)), ...);
         return ~negative_lanes(decltype(least < least)(least)) & ((1u << kLanes<T>)-1);
       };
       const uint32_t ahead = negative_lanes(depth > half_depth * T(1.01) + T(1e-9)),
@@ -176,12 +181,12 @@ class Witness {
                             (ahead & ~clear(reach2 * margin - square_at(-1))) | (boxed & ~touches);
       const uint32_t inside =
           ahead & clear(reach2 / margin - furthest, left, top, last_column - right, last_row - bottom);
-      const uint32_t small = inside & clear(kWindowSide / 2 - 1 - greater(du, dv));
+      const uint32_t small = inside & clear(kWindowSide / 2 - 1 - maximum(du, dv));
       placed.unseen |= gone << i, placed.bounded |= (boxed & ~gone) << i, placed.whole |= inside << i;
       placed.small |= small << i, placed.low |= (small & clear(T(7.4) - dv)) << i;
       near |= negative_lanes(depth < 8 * half_depth) << i;
       const auto keep = [i](int32_t* to, V at, T last) {
-        const auto pixels = __builtin_convertvector(lesser(greater(at, V{}), V{} + last) + T(0.5), Pixels);
+        const auto pixels = __builtin_convertvector(minimum(maximum(at, V{}), V{} + last) + T(0.5), Pixels);
         std::memcpy(to + i, &pixels, sizeof pixels);
       };
       keep(footprints.left, left, last_column), keep(footprints.right, right, last_column);
@@ -207,13 +212,13 @@ class Witness {
     return point;
   }
 
-  [[gnu::noinline]] Verdict exactly(const std::array<double, 3>& origin) const {
+  [[gnu::noinline]] Overlap test_in_double(const std::array<double, 3>& origin) const {
     int64_t columns[64], rows[64];
     uint64_t seen = 0, on = 0;
     for (int i = 0; i < 64; i += kWide) {
       const auto along = [&](int axis) { return origin[axis] + load(exact_.brick[axis] + i); };
       const Doubles depth = along(2), inverse = 1 / depth, x = along(0) * inverse, y = along(1) * inverse;
-      const auto [u, v] = exact_.optics.pixels(x, y);
+      const auto [u, v] = exact_.model.pixels(x, y);
       const Longs column = nearest(u), row = nearest(v);
       const Longs inside = (depth > 0) & (x * x + y * y <= lens_.reach * lens_.reach) &
                            (Vector<uint64_t>(column) < uint64_t(width_)) &
@@ -226,11 +231,11 @@ class Witness {
   }
 
   Lens lens_;
-  Sight<double> exact_;
-  Sight<float> quick_;
+  Projector<double> exact_;
+  Projector<float> single_;
   Bounds bounds_;
   int width_, height_;
-  PackedMask mask_;
+  BitMask mask_;
 };
 
 }  // namespace gaitcore::GAITCORE_TARGET

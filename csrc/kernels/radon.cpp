@@ -1,5 +1,5 @@
 // A slab is the difference of two half-spaces, and in each phase a half-space is all that lies below some
-// level of the spatial normal. So phases travel as the lanes of a vector, and time only picks the level.
+// level of the spatial normal. So the phases are the lanes of a vector, and time only picks the level.
 #include "kernels/radon.h"
 
 #include <algorithm>
@@ -29,7 +29,7 @@ struct alignas(64) Sum {
   }
 };
 
-// The occupied cells of a template, as vertical runs.
+// The occupied cells of a template, as vertical runs. A cell is one voxel in all its phases.
 class Runs {
  public:
   Runs(const uint8_t* voxels, std::array<int, 4> shape, int first_phase) : shape_(shape) {
@@ -55,7 +55,7 @@ class Runs {
   bool empty() const { return runs_.empty(); }
 
   // Whether weaving `levels` planes is less work than one sweep through every cell.
-  bool few(int64_t levels) const {
+  bool is_weaving_cheaper(int64_t levels) const {
     return levels * (2 * runs_.size() + shape_[0] * shape_[1] / 4) < cells_.size();
   }
 
@@ -82,8 +82,8 @@ class Runs {
     const int64_t a = normal[0], b = normal[1], c = normal[2];
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
     for (const Run& run : runs_) {
-      const int64_t foot = a * run.x + b * run.y + c * run.z, head = foot + c * (run.length - 1);
-      lowest = std::min({lowest, foot, head}), highest = std::max({highest, foot, head});
+      const int64_t bottom = a * run.x + b * run.y + c * run.z, top = bottom + c * (run.length - 1);
+      lowest = std::min({lowest, bottom, top}), highest = std::max({highest, bottom, top});
     }
     table.assign(highest - lowest + 2, Sum{});
     Sum* const sums = table.data();
@@ -122,14 +122,14 @@ uint32_t* add_slabs(const Stack& stack, int first_phase, uint32_t* sums, const H
   return sums;
 }
 
-// Sums stacks that share a spatial normal.
-void add_family(Runs& runs, int first_phase, const Stack* begin, const Stack* end, uint32_t* sums) {
+// Sums a group of stacks that share a spatial normal.
+void add_group(Runs& runs, int first_phase, const Stack* begin, const Stack* end, uint32_t* sums) {
   const int32_t* normal = begin->normal;
   int64_t levels = 0;
   for (const Stack* stack = begin; stack < end; ++stack)
     levels += (stack->count + 1L) * (stack->normal[3] ? kPhases : 1);
 
-  if (normal[2] > 0 && runs.few(levels)) {
+  if (normal[2] > 0 && runs.is_weaving_cheaper(levels)) {
     const auto woven = [&](int64_t level, int64_t per_phase) {
       Sum sum = runs.below(normal, level);
       uint32_t mass = sum.phases[0];
@@ -155,17 +155,17 @@ void add_family(Runs& runs, int first_phase, const Stack* begin, const Stack* en
 
 void radon(const uint8_t* voxels, std::array<int, 4> shape, const Stack* stacks, std::ptrdiff_t count,
            uint32_t* sums) {
-  std::vector<std::pair<const Stack*, uint32_t*>> families;
+  std::vector<std::pair<const Stack*, uint32_t*>> groups;
   for (const Stack* stack = stacks; stack < stacks + count; sums += stack++->count) {
     if (stack == stacks || !std::equal(stack->normal, stack->normal + 3, stack[-1].normal))
-      families.emplace_back(stack, sums);
+      groups.emplace_back(stack, sums);
   }
-  families.emplace_back(stacks + count, sums);
+  groups.emplace_back(stacks + count, sums);
   for (int phase = 0; phase < shape[3]; phase += kPhases) {
     Runs runs(voxels, shape, phase);
     if (runs.empty()) continue;
-    parallel_for(families.size() - 1, [&](std::ptrdiff_t i) {
-      add_family(runs, phase, families[i].first, families[i + 1].first, families[i].second);
+    parallel_for(groups.size() - 1, [&](std::ptrdiff_t i) {
+      add_group(runs, phase, groups[i].first, groups[i + 1].first, groups[i].second);
     });
   }
 }

@@ -8,10 +8,11 @@ import gaitcore
 from gaitcore.kernels.planes import radon
 from gaitcore.simulate import Outfit
 from gaitcore.volumetric import RadonFeatures, simulated_templates
-from gaitcore.volumetric.features import Selection
-from gaitcore.volumetric.posture import mirrored, upright
+from gaitcore.volumetric.fitting import Selection
+from gaitcore.volumetric.posture import upright
 from gaitcore.volumetric.radon import hyperplanes, select
 from gaitcore.volumetric.simulated import filmed_template
+from gaitcore.volumetric.variations import mirrored
 from gaitcore.walks.walk import RigWalk
 
 ACROSS = ((0.5, 1.6), (-0.6, -1.5))

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaitcore.gallery.results import Candidate, Match
 from gaitcore.gallery.search import Comparison
-from gaitcore.matching.strangers import any_of
+from gaitcore.matching.strangers import Strangers, any_of
 from gaitcore.models.model import Model
 
 # A slight trait, such as short loose hair, hides among ordinary differences and escapes the look-alike test.
@@ -47,6 +47,7 @@ def _chance(found: Comparison, best: int, cohort: Comparison, model: Model, peop
     score, scores = found.scores.item(best), cohort.scores[others]
     if found.gaps is None or cohort.gaps is None:
         return model.strangers.false_accept(score, scores, people)
+    assert isinstance(model.strangers, Strangers)
     tries, gap = max(people, FEWEST_TRIES), found.gaps.item(best)
     chance = model.strangers.false_accept(score, scores, tries, gap, cohort.gaps[others])
     return (

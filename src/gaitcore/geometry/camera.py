@@ -19,10 +19,32 @@ def pinhole_matrix(size: tuple[int, int], fov: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """OpenCV's camera model: a world point `p` is at `rotation @ p + translation` in the camera's axes."""
+    """OpenCV's camera model: a world point `p` is at `rotation @ p + translation` in the camera's axes.
+
+    Attributes
+    ----------
+    name : str
+    size : (width, height) or None
+        None if the calibration does not state it.
+    matrix : (3, 3) array
+        The intrinsics, in pixels.
+    rotation : (3, 3) array
+    translation : (3,) array
+        In metres.
+    distortion : array
+        Up to eight terms, in OpenCV's order.
+    fisheye : bool
+        Whether `distortion` is of OpenCV's fisheye model.
+
+    Examples
+    --------
+    >>> camera = Camera.looking_at((4, 0, 1), (0, 0, 1), (641, 481), fov=60)
+    >>> camera.project((0, 0, 1)).round().tolist()
+    [320.0, 240.0]
+    """
 
     name: str
-    size: tuple[int, int] | None  # (width, height), if the calibration states it
+    size: tuple[int, int] | None
     matrix: np.ndarray
     rotation: np.ndarray
     translation: np.ndarray
@@ -33,7 +55,10 @@ class Camera:
     def looking_at(
         cls, position: ArrayLike, target: ArrayLike, size: tuple[int, int], fov: float, name: str = "cam"
     ) -> "Camera":
-        """An upright pinhole camera at `position`, with `target` in the middle of its image."""
+        """An upright pinhole camera at `position`, with `target` in the middle of its image.
+
+        Its images are of `size` (width, height), and span `fov` degrees from left to right.
+        """
         forward = np.subtract(target, position, dtype=float)
         right = np.cross(forward, [0, 0, 1])
         rotation = np.array([right, np.cross(forward, right), forward])
@@ -65,16 +90,16 @@ class Camera:
         seen = (np.asarray(pixels, float).reshape(-1, 2) - self.matrix[:2, 2]) @ np.linalg.inv(
             self.matrix[:2, :2].T
         )
-        flat = seen
+        undistorted = seen
         if self.fisheye or self.distortion.any():
             # OpenCV's inverse stops after five steps, which leaves pixels of error in a wide lens's corners.
-            ideal, bent = self._radial_curve
+            ideal, distorted = self._radial_curve
             for _ in range(4):
-                radius = np.maximum(np.hypot(*flat.T), 1e-12)[:, None]
-                guess = flat * np.interp(radius, bent, ideal) / radius
-                flat = flat + seen - np.stack(self.distort(*guess.T), axis=-1)
-            flat = guess
-        return np.c_[flat, np.ones(len(flat))] @ self.rotation
+                radius = np.maximum(np.hypot(*undistorted.T), 1e-12)[:, None]
+                guess = undistorted * np.interp(radius, distorted, ideal) / radius
+                undistorted = undistorted + seen - np.stack(self.distort(*guess.T), axis=-1)
+            undistorted = guess
+        return np.c_[undistorted, np.ones(len(undistorted))] @ self.rotation
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -93,7 +118,7 @@ class Camera:
 
     @property
     def reach(self) -> float:
-        """The radius at depth 1 up to which the lens model holds.
+        """The radius at depth 1 up to which the lens model is_valid.
 
         Further out, its polynomial folds back, and would put points from outside the view into the image.
         """
@@ -111,10 +136,10 @@ class Camera:
     def _radial_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """Radii before and after the lens, while the latter grow and can be in the image."""
         ideal = np.tan(np.radians(np.linspace(0, WIDEST_ANGLE, 2000)))
-        bent = ideal * self._radial_scale(ideal * ideal)
+        distorted = ideal * self._radial_scale(ideal * ideal)
         centre = self.matrix[:2, 2]
         half = np.maximum(centre, np.subtract(self.size, centre)) if self.size else UNSIZED_MARGIN * centre
         corner = np.hypot(*(half / np.diag(self.matrix)[:2]))
-        holds = (np.diff(bent) > 0) & (bent[:-1] < CORNER_MARGIN * corner)
-        count = len(ideal) if holds.all() else holds.argmin() + 1
-        return ideal[:count], bent[:count]
+        is_valid = (np.diff(distorted) > 0) & (distorted[:-1] < CORNER_MARGIN * corner)
+        count = len(ideal) if is_valid.all() else is_valid.argmin() + 1
+        return ideal[:count], distorted[:count]

@@ -45,11 +45,30 @@ def lens(
     fisheye: bool = False,
     reach: float = math.inf,
 ) -> np.ndarray:
-    """One camera as `carve` takes it.
+    """Describe one camera as `carve` takes it.
 
-    `pose` (3, 4) takes a voxel's indices to the camera's axes, `matrix` is (3, 3), and `distortion` has up
-    to eight terms in OpenCV's order. A lens that distorts needs a `reach`: the radius at depth 1 up to which
-    its model holds. The camera sees nothing beyond it.
+    Parameters
+    ----------
+    pose : (3, 4) array
+        From a voxel's indices to the camera's axes.
+    matrix : (3, 3) array
+        The intrinsics.
+    distortion : array
+        Up to eight terms, in OpenCV's order.
+    fisheye : bool
+    reach : float
+        The radius at depth 1 up to which the distortion model holds; the camera sees nothing beyond it.
+        A lens that distorts needs one.
+
+    Returns
+    -------
+    float64 array
+        One row of `lenses`.
+
+    Raises
+    ------
+    ArrayError
+        If a shape is wrong, or a number is not finite.
     """
     pose, matrix, terms = (np.asarray(part, float) for part in (pose, matrix, distortion))
     if pose.shape != (3, 4) or matrix.shape != (3, 3) or terms.size > 8:
@@ -69,11 +88,33 @@ def carve(
     tolerance: int = 0,
     min_views: int | None = None,
 ) -> Volume:
-    """The visual hull in a grid of `shape`, from a (height, width) mask and a `lens` for each camera.
+    """Carve the visual hull. The result is exactly that of testing every voxel.
 
-    A camera sees a voxel if its centre is in front and its nearest pixel is in the image. The voxel is kept
-    if at most `tolerance` cameras see it on a zero pixel, and at least `min_views` see it on another:
-    by default, all but `tolerance`. The result is exactly that of testing every voxel.
+    A camera sees a voxel if its centre is in front and its nearest pixel is in the image.
+
+    Parameters
+    ----------
+    masks : sequence of (height, width) arrays or PackedMask
+        One for each camera.
+    lenses : array
+        A `lens` for each camera.
+    shape : (int, int, int)
+        The grid's.
+    tolerance : int
+        A voxel is kept if at most so many cameras see it on a zero pixel...
+    min_views : int, optional
+        ...and at least so many see it on another. By default, all but `tolerance`.
+
+    Returns
+    -------
+    Volume
+
+    Raises
+    ------
+    ArrayError
+        If the masks, the lenses and the counts do not fit together.
+    LimitError
+        If the grid has too many voxels.
     """
     check_voxels(math.prod(shape), "the grid")
     images = [

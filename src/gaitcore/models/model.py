@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,6 +20,9 @@ from gaitcore.models.embedding import CameraEmbedder
 from gaitcore.models.extractors import extractor_type, name_of
 from gaitcore.models.ranking import Ranking
 from gaitcore.walks.walk import CameraWalk, Walk
+
+if TYPE_CHECKING:
+    from gaitcore.volumetric.open_set import RigStrangers
 
 WALKS_AT_ONCE = 64
 
@@ -47,7 +50,7 @@ class Model:
     features: str
     people: int
     embedder: Embedder = field(repr=False)
-    strangers: Strangers = field(repr=False)
+    strangers: "Strangers | RigStrangers" = field(repr=False)
     ranking: Ranking | None = field(default=None, repr=False)  # a rig ranks by distance alone
     lookalikes: LookAlikes | None = field(default=None, repr=False)  # for one camera
 
@@ -187,7 +190,7 @@ def _from_arrays(arrays: files.Arrays) -> Model:
         features=str(arrays["features"]),
         people=int(arrays["people"]),
         embedder=embedder,
-        strangers=Strangers(**_numbers(arrays, "strangers")),
+        strangers=_strangers(_numbers(arrays, "strangers")),
         ranking=ranking,
         lookalikes=lookalikes,
     )
@@ -195,6 +198,14 @@ def _from_arrays(arrays: files.Arrays) -> Model:
 
 def _numbers(arrays: files.Arrays, name: str) -> dict[str, Any]:
     return {key: value.item() for key, value in section(arrays, name).items()}
+
+
+def _strangers(values: dict[str, Any]) -> "Strangers | RigStrangers":
+    if "decay" not in values:  # one camera's model, or a rig's of format 1
+        return Strangers(**values)
+    from gaitcore.volumetric.open_set import RigStrangers
+
+    return RigStrangers(**values)
 
 
 @cache

@@ -20,13 +20,15 @@ __all__ = [
     "read_rig",
     "simulated_templates",
 ]
-_MODULES = dict(
-    zip(
-        __all__,
-        ("features", "settings", "template", "rig", "recording", "recording", "simulated"),
-        strict=True,
-    )
-)
+_MODULES = {
+    "RadonFeatures": "features",
+    "RigSettings": "settings",
+    "RigTemplate": "template",
+    "RigTracker": "rig",
+    "carve_rig": "recording",
+    "read_rig": "recording",
+    "simulated_templates": "simulated",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """Tell a rig whose masks and calibration do not fit from one that sees nobody.
 
-A sound rig's hull, projected back, covers each mask. With cameras swapped or moved, the cones miss.
+If they fit, the hull, projected back, covers each mask. With cameras swapped or moved, the masks' cones miss
+each other and the hull shrinks.
 """
 
 from collections import deque
@@ -19,12 +20,12 @@ SHRINK = 4  # masks are compared at a quarter of their size, and hulls at half t
 LEAST_FOREGROUND = 0.001  # of an image: less is noise, or a person too far off to judge by
 SAMPLES = 9  # how many recent frames are judged
 FEWEST_SAMPLES = 3
-PATIENCE = 150  # samples after which a rig that still does not fit is refused
-RECHECK_EVERY = 5  # of the frames that are offered, once the rig has proved sound
+REFUSE_AFTER = 150  # samples after which a rig that still does not fit is refused
+RECHECK_EVERY = 5  # of the frames that are offered, once the rig has been seen to fit
 # Shares of the masks that the hull covers. Real masks, with their shadows and holes, reach about 0.9.
-SOUND, BROKEN = 0.8, 0.5
-CLEARLY_BETTER = 0.2
-EVERY_ORDER_UP_TO = 5  # cameras
+GOOD_COVERAGE, BAD_COVERAGE = 0.8, 0.5
+CLEARLY_BETTER = 0.2  # the rise in coverage that shows a remedy to be the right one
+EVERY_ORDER_UP_TO = 5  # cameras; for more, only likely mistakes of order are tried
 
 
 def reproject(points: np.ndarray, spacing_m: float, camera: Camera, shrink: int = 1) -> np.ndarray:
@@ -49,14 +50,14 @@ class Agreement:
         self._carver = carver
         self._samples: deque[tuple[list[PackedMask], float]] = deque(maxlen=SAMPLES)
         self._sightings = np.zeros(len(carver.cameras), int)
-        self._count = self._offered = 0  # the samples since the rig was last sound, and all frames
-        self._is_sound = self._was_sound = False
+        self._count = self._offered = 0  # the samples since the rig last fitted, and all frames
+        self._fits = self._has_fitted = False
         self._diagnosis: tuple[int, str | None] = (0, None)  # the count at which it was made, and the fault
 
     def sample(self, frame: Sequence[Mask], volume: Volume) -> None:
-        """Offer a frame and its hull. Raises a RigError if the rig has not fitted for `PATIENCE` samples."""
+        """Offer a frame and its hull. Raises a RigError once `REFUSE_AFTER` samples have not fitted."""
         self._offered += 1
-        if self._is_sound and self._offered % RECHECK_EVERY:
+        if self._fits and self._offered % RECHECK_EVERY:
             return
         masks = list(map(np.asarray, frame))
         sees = [np.count_nonzero(mask) > LEAST_FOREGROUND * mask.size for mask in masks]
@@ -64,73 +65,77 @@ class Agreement:
         if sum(sees) < self._carver.min_views:
             return
         coverage = self._coverage(masks, volume)
-        if self._is_sound:
-            if coverage >= SOUND:
+        if self._fits:
+            if coverage >= GOOD_COVERAGE:
                 return
             self._samples.clear()
             self._count, self._diagnosis = 0, (0, None)
         self._count += 1
         self._samples.append((list(map(pack_mask, frame)), coverage))
-        self._is_sound = self._count >= FEWEST_SAMPLES and self._typical() >= SOUND
-        self._was_sound |= self._is_sound
-        if self._count % PATIENCE == 0 and (fault := self._diagnose()):
+        self._fits = self._count >= FEWEST_SAMPLES and self._median_coverage() >= GOOD_COVERAGE
+        self._has_fitted |= self._fits
+        if self._count % REFUSE_AFTER == 0 and (fault := self._diagnose()):
             raise RigError(fault)
 
     def fault(self) -> str | None:
         """What is wrong with the rig now, if anything."""
-        if self._count < FEWEST_SAMPLES or self._typical() >= SOUND:
+        if self._count < FEWEST_SAMPLES or self._median_coverage() >= GOOD_COVERAGE:
             return None
         if self._count >= 2 * self._diagnosis[0]:  # a diagnosis carves a hundred hulls
             self._diagnosis = self._count, self._diagnose()
         return self._diagnosis[1]
 
     def require_fit(self) -> None:
-        """Raise a RigError that names the fault, if the rig has never proved sound and shows one."""
-        if not self._was_sound and (fault := self._diagnose()):
+        """Raise a RigError that names the fault, if the rig has never fitted and shows one."""
+        if not self._has_fitted and (fault := self._diagnose()):
             raise RigError(fault)
 
     def _diagnose(self) -> str | None:
-        if self._samples and self._typical() >= SOUND:
+        if self._samples and self._median_coverage() >= GOOD_COVERAGE:
             return None
         names = [camera.name for camera in self._carver.cameras]
-        blind = [name for name, count in zip(names, self._sightings, strict=True) if not count]
+        empty = [name for name, count in zip(names, self._sightings, strict=True) if not count]
         if (
-            blind
+            empty
             and np.median(self._sightings) >= FEWEST_SAMPLES
-            and (not self._samples or self._typical() < BROKEN)
+            and (not self._samples or self._median_coverage() < BAD_COVERAGE)
         ):
-            return f"{', '.join(blind)} saw nobody while the others did; repair or remove that footage"
+            return f"{', '.join(empty)} saw nobody while the others did; repair or remove that footage"
         if not self._samples:
             return None
         frames = [list(map(np.asarray, packed)) for packed, _ in self._samples]
-        better = max(self._typical() + CLEARLY_BETTER, SOUND - CLEARLY_BETTER / 2)
+        better = max(self._median_coverage() + CLEARLY_BETTER, GOOD_COVERAGE - CLEARLY_BETTER / 2)
         everyone = range(len(names))
         order = max(
-            self._orders(), key=lambda order: self._mass([frames[len(frames) // 2][i] for i in order])
+            self._orders(), key=lambda order: self._hull_voxels([frames[len(frames) // 2][i] for i in order])
         )
-        if self._fit([[masks[i] for i in order] for masks in frames], everyone) >= better:
+        if self._coverage_with([[masks[i] for i in order] for masks in frames], everyone) >= better:
             moves = [f"{names[i]}'s footage fits {names[to]}" for to, i in enumerate(order) if i != to]
             return f"the cameras are in the wrong order: {', '.join(moves)}; rename them"
-        fits = [self._fit(frames, [i for i in everyone if i != out]) for out in everyone if len(names) > 3]
+        coverages = [
+            self._coverage_with(frames, [i for i in everyone if i != out])
+            for out in everyone
+            if len(names) > 3
+        ]
         # A camera that slips sideways still agrees with its neighbours, so the opposite one is suspect.
         suspects = [
             names[i]
-            for i, fit in enumerate(fits)
-            if fit >= max(better, SOUND, max(fits) - CLEARLY_BETTER / 2)
+            for i, fit in enumerate(coverages)
+            if fit >= max(better, GOOD_COVERAGE, max(coverages) - CLEARLY_BETTER / 2)
         ]
         if 1 <= len(suspects) <= 2:
             return (
                 f"camera {' or '.join(suspects)} disagrees with the others; calibrate it again, "
                 "check that it is within a second of them and its masks are whole, or remove its footage"
             )
-        if self._typical() < BROKEN:
+        if (coverage := self._median_coverage()) < BAD_COVERAGE:
             return (
-                f"the hull covers only {self._typical():.0%} of the masks; check that the calibration is "
+                f"the hull covers only {coverage:.0%} of the masks; check that the calibration is "
                 "this rig's, its units and up axis, the cameras' order, and that they start within a second"
             )
         return None
 
-    def _typical(self) -> float:
+    def _median_coverage(self) -> float:
         return float(np.median([coverage for _, coverage in self._samples]))
 
     def _coverage(self, masks: Sequence[np.ndarray], volume: Volume, used: Sequence[int] = ()) -> float:
@@ -149,7 +154,7 @@ class Agreement:
                 )
         return float(np.median(shares or [0]))
 
-    def _fit(self, frames: list[list[np.ndarray]], used: Sequence[int]) -> float:
+    def _coverage_with(self, frames: list[list[np.ndarray]], used: Sequence[int]) -> float:
         """The typical coverage when only the `used` cameras carve."""
         carver, shares = self._carver, []
         for masks in frames:
@@ -158,7 +163,7 @@ class Agreement:
             shares.append(self._coverage(masks, volume, used))
         return float(np.median(shares))
 
-    def _mass(self, masks: list[np.ndarray]) -> int:
+    def _hull_voxels(self, masks: list[np.ndarray]) -> int:
         carver = self._carver
         return int(np.bitwise_count(carve(masks, carver.lenses, carver.grid.shape).bits).sum())
 

@@ -12,9 +12,8 @@ import numpy as np
 from gaitcore.volumetric.tracking import Person
 
 SWAY_M = 0.025  # how far a trunk's centroid strays from the line of the walk
-TURN_M_S2 = (
-    0.15  # how freely the velocity changes, over a second; less would cut corners, more follow the sway
-)
+# The process noise: how freely the velocity changes. Less would cut corners, and more follow the sway.
+TURN_M_S2 = 0.15
 
 
 def smooth_path(positions: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,18 +21,23 @@ def smooth_path(positions: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray,
     kalman = cv2.KalmanFilter(4, 2, 0, cv2.CV_64F)
     kalman.measurementMatrix, kalman.measurementNoiseCov = np.eye(2, 4), np.eye(2) * SWAY_M**2
     kalman.statePost, kalman.errorCovPost = np.r_[positions[0], 0, 0][:, None], np.eye(4) * 4.0
-    same, drift = np.eye(4), np.eye(4, k=2)
+    identity, integration = np.eye(4), np.eye(4, k=2)
     steps = []
     for position, seconds in zip(positions, np.diff(times_s, prepend=times_s[0]), strict=True):
-        kalman.transitionMatrix = move = same + seconds * drift
-        kalman.processNoiseCov = TURN_M_S2**2 * seconds * (drift.T @ drift)
-        spread = kalman.errorCovPost @ move.T
+        kalman.transitionMatrix = transition = identity + seconds * integration
+        kalman.processNoiseCov = TURN_M_S2**2 * seconds * (integration.T @ integration)
+        cross_covariance = kalman.errorCovPost @ transition.T
         predicted = kalman.predict().copy()
         steps.append(
-            (spread, kalman.errorCovPre.copy(), predicted, kalman.correct(position[:, None].copy()).copy())
+            (
+                cross_covariance,
+                kalman.errorCovPre.copy(),
+                predicted,
+                kalman.correct(position[:, None].copy()).copy(),
+            )
         )
-    spreads, priors, predictions, states = map(np.array, zip(*steps, strict=True))
-    gains = spreads @ np.linalg.inv(priors)
+    cross_covariances, priors, predictions, states = map(np.array, zip(*steps, strict=True))
+    gains = cross_covariances @ np.linalg.inv(priors)
     for i in range(len(states) - 1, 0, -1):
         states[i - 1] += gains[i] @ (states[i] - predictions[i])
     return states[:, :2, 0], states[:, 2:, 0]

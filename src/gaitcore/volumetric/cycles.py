@@ -1,7 +1,7 @@
 """Find the steps of an aligned walk, the leg that leads each (Eq. 2), and each frame's phase.
 
 The paper's step width is the whole volume's span, which one stray voxel or a swinging hand changes. Here it
-is the spread of the shins. Legs take turns, so a run of steps votes once on which of them leads.
+is the spread of the shins. Legs take quarters, so a run of steps votes once on which of them leads.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ PROMINENCE_M = 0.06  # a step opens the shins by 0.2 m or more; noise stays unde
 
 @dataclass(frozen=True, eq=False)
 class Steps:
+    """The steps of one walk."""
+
     times_s: np.ndarray  # when each step is at its widest
     left_leads: np.ndarray
     halves_s: np.ndarray  # (2,): the mean duration of the left and of the right leg's subcycle
@@ -51,21 +53,23 @@ def find_steps(
     halves: list[tuple[int, float]] = []
     for run in _runs(_extrema(times, widths, frame_s), times, shortest_s):
         moments, is_wide = run.T
-        turns = np.arange(len(run)) + (not is_wide[0])  # in quarter cycles; even at a widest step
-        vote = np.interp(moments, times, leads) @ np.cos(turns * np.pi / 2)
-        turns += 2 * (vote < 0)
+        quarters = np.arange(len(run)) + (not is_wide[0])  # in quarter cycles; even at a widest step
+        vote = np.interp(moments, times, leads) @ np.cos(quarters * np.pi / 2)
+        quarters += 2 * (vote < 0)
         # Half a step on either side is still walked at the run's pace.
         quarter_s = np.diff(moments).mean()
         edges = np.r_[moments[0] - quarter_s, moments, moments[-1] + quarter_s]
         inside = usable & (times_s >= edges[0]) & (times_s <= edges[-1])
-        phases[inside] = np.interp(times_s[inside], edges, np.arange(turns[0] - 1, turns[-1] + 2) / 4) % 1
-        peaks += list(moments[turns % 2 == 0])
-        lefts += list(turns[turns % 2 == 0] % 4 == 0)
-        halves += zip(turns[1:-1] % 4, moments[2:] - moments[:-2], strict=True)
+        phases[inside] = (
+            np.interp(times_s[inside], edges, np.arange(quarters[0] - 1, quarters[-1] + 2) / 4) % 1
+        )
+        peaks += list(moments[quarters % 2 == 0])
+        lefts += list(quarters[quarters % 2 == 0] % 4 == 0)
+        halves += zip(quarters[1:-1] % 4, moments[2:] - moments[:-2], strict=True)
     if not peaks:
         return None
-    turn, seconds = np.array(halves).T
-    means = [seconds[turn == side].mean() if side in turn else seconds.mean() for side in (0, 2)]
+    quarter, seconds = np.array(halves).T
+    means = [seconds[quarter == side].mean() if side in quarter else seconds.mean() for side in (0, 2)]
     return Steps(np.array(peaks), np.array(lefts), np.array(means), phases)
 
 
@@ -73,12 +77,12 @@ def _extrema(times_s: np.ndarray, widths_m: np.ndarray, frame_s: float) -> np.nd
     """Rows of (time, is a maximum), alternating."""
     if len(times_s) < 3:
         return np.zeros((0, 2))
-    tick_s = frame_s / 4
-    ticks = np.arange(times_s[0], times_s[-1], tick_s)
-    radius = int(3 * SMOOTHING_S / tick_s)
-    bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) * tick_s / SMOOTHING_S) ** 2)
+    fine_step_s = frame_s / 4
+    fine_times_s = np.arange(times_s[0], times_s[-1], fine_step_s)
+    radius = int(3 * SMOOTHING_S / fine_step_s)
+    gaussian = np.exp(-0.5 * (np.arange(-radius, radius + 1) * fine_step_s / SMOOTHING_S) ** 2)
     curve = np.convolve(
-        np.pad(np.interp(ticks, times_s, widths_m), radius, "edge"), bell / bell.sum(), "valid"
+        np.pad(np.interp(fine_times_s, times_s, widths_m), radius, "edge"), gaussian / gaussian.sum(), "valid"
     )
     rising = np.diff(curve) > 0
     kept: list[int] = []
@@ -88,9 +92,9 @@ def _extrema(times_s: np.ndarray, widths_m: np.ndarray, frame_s: float) -> np.nd
                 kept[-1] = i
         elif not kept or abs(curve[i] - curve[kept[-1]]) >= PROMINENCE_M:
             kept.append(i)
-    # At either end of the footage, a wobble passes for an extremum, and smoothing shifts a real one.
+    # At either end of the footage, noise passes for an extremum, and smoothing shifts a real one.
     kept = [i for i in kept if radius / 2 <= i < len(curve) - radius / 2]
-    return np.c_[ticks[kept], ~rising[kept]]
+    return np.c_[fine_times_s[kept], ~rising[kept]]
 
 
 def _runs(extrema: np.ndarray, times_s: np.ndarray, shortest_s: float) -> list[np.ndarray]:

@@ -31,6 +31,8 @@ TRACK_COLOURS = [(0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167), (
 
 @dataclass
 class TrackSummary:
+    """A track's first and last frame, and how often each height was measured."""
+
     first: int
     last: int = 0
     heights: Counter[float] = field(default_factory=Counter)  # whole voxels, so there are few

@@ -119,9 +119,8 @@ def open_footage(
     RigError
         If the recordings cannot be paired, or run at different rates.
     """
-    streams = {
-        camera: _open(path, video) for camera, path in find_recordings(Path(folder), calibration).items()
-    }
+    paths = find_recordings(Path(folder), calibration)
+    streams = {camera: _open(path, video) for camera, path in paths.items()}
     rates = [s.fps for s in streams.values() if not isinstance(s, MaskSequence)] or [DEFAULT_FPS]
     if fps is None and max(rates) > RATE_SLACK * min(rates):
         raise RigError(

@@ -1,4 +1,4 @@
-"""Tell people from ghosts: volume where the cones of different people cross.
+"""Tell people from ghosts: phantom volumes where the cones of different people cross.
 
 Every camera sees a ghost on the same lines of sight as someone else. A person, mostly, has some of their own.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitcore.geometry.camera import Camera
 
-LINES = 720  # of sight around a camera: 3.5 cm apart at 4 m
+SIGHT_LINES = 720  # around a camera, on the floor plan: 3.5 cm apart at 4 m
 
 
 def sight_lines(
@@ -20,10 +20,10 @@ def sight_lines(
 
     The bodies' columns stand at `places` (n, 2), and `owners` say whose each is.
     """
-    eyes = np.array([[complex(*camera.centre[:2])] for camera in cameras])
+    centres = np.array([[complex(*camera.centre[:2])] for camera in cameras])
     facings = np.array([[complex(*camera.rotation[2, :2]) or 1] for camera in cameras])
-    bearings = np.angle(((places.view(complex)[:, 0] - eyes) * facings.conj()).astype(np.complex64))
-    lines = ((bearings + math.pi) * (LINES / math.tau)).astype(int)
+    bearings = np.angle(((places.view(complex)[:, 0] - centres) * facings.conj()).astype(np.complex64))
+    lines = ((bearings + math.pi) * (SIGHT_LINES / math.tau)).astype(int)
     lines -= lines.min() - 1
     shape = len(cameras), count, lines.max() + 2
     cells = (np.arange(len(cameras))[:, None] * count + owners) * shape[2] + lines

@@ -14,7 +14,7 @@ from gaitcore.kernels.carving import Volume, carve, lens
 from gaitcore.kernels.packing import Mask
 from gaitcore.volumetric.settings import RigSettings
 
-SURVEY_VOXEL_M = 0.2  # the common view is found on a coarse grid
+SURVEY_VOXEL_M = 0.2  # the floor that the cameras share is found on a grid this coarse
 SURVEY_RADIUS_M = (6.0, 25.0)  # cameras that face one way share an endless view; it is cut here
 SURVEY_HEIGHT_M = 1.6  # the floor counts where most of a body this tall is in view
 

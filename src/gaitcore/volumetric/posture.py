@@ -1,11 +1,9 @@
-"""Stand a template upright, measure it, and vary it as clothes, bags and masks do.
+"""Stand a template upright, and measure it.
 
 A lean of two degrees, from a turn or a floor calibrated askew, moves the Radon coefficients more than a
 change of person does. So it is sheared out, and the forward lean is kept as one number.
 Volumes here are (up, forwards, left, phase), from 0 to 255.
 """
-
-from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -43,34 +41,9 @@ def upright(template: RigTemplate) -> tuple[np.ndarray, np.ndarray]:
     upper, lower = centroid(*UPPER), centroid(*LOWER)
     lean = (upper - lower)[1:] / max((upper - lower)[0], 1)
     measures = np.r_[stature * VOXEL_SIZE_M, lean[0], template.stride_m, template.subcycles_s] / REPEATABILITY
-    return _sheared(volume, MIDDLE - upper[1:] - np.outer(LAYERS - upper[0], lean)), measures.astype(
-        np.float32
-    )
-
-
-def variations(volume: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """The same walk with other soles, holes in its masks, fatter masks, a jacket, a coat, and a bag."""
-    top = np.flatnonzero(volume.any(axis=(1, 2, 3))).max(initial=1)
-    up, side = rng.choice([-1, 1], 2)
-    yield _blended(volume, np.roll(volume, up, axis=0), 0.4)
-    yield _blended(volume, np.zeros_like(volume), 0.1)
-    padded = volume
-    for axis in range(3):
-        padded = np.maximum(padded, np.maximum(np.roll(padded, 1, axis), np.roll(padded, -1, axis)))
-    yield _blended(volume, padded, 0.25)
-    hem, collar = (top * rng.uniform((0.4, 0.84), (0.5, 0.92))).astype(int)
-    jacket = np.concatenate([volume[:hem], padded[hem:collar], volume[collar:]])
-    yield jacket
-    yield _with_ball(
-        jacket, (top * rng.uniform(0.42, 0.5), *MIDDLE), rng.uniform((10, 7.5, 8.5), (18, 9.5, 10.5))
-    )
-    hand = top * rng.uniform(0.25, 0.6), MIDDLE[0] + rng.normal(0, 3), MIDDLE[1] + side * rng.uniform(11, 15)
-    yield _with_ball(volume, hand, rng.uniform((6, 5, 3), (10, 9, 6)))
-
-
-def mirrored(volume: np.ndarray) -> np.ndarray:
-    """Left and right swapped, which also moves the left leg's step by half a cycle."""
-    return np.ascontiguousarray(volume.view(f"V{PHASES // 2}")[:, :, ::-1, ::-1]).view(np.uint8)
+    shears = np.tile(np.eye(2, 3), (len(volume), 1, 1))
+    shears[:, ::-1, 2] = MIDDLE - upper[1:] - np.outer(LAYERS - upper[0], lean)
+    return warp_layers(volume, shears), measures.astype(np.float32)
 
 
 def swap_axes(volume: np.ndarray, order: tuple[int, int, int]) -> np.ndarray:
@@ -78,27 +51,10 @@ def swap_axes(volume: np.ndarray, order: tuple[int, int, int]) -> np.ndarray:
     return volume.view(f"V{PHASES}").transpose(*order, 3).copy().view(np.uint8)
 
 
-def _sheared(volume: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """Move each layer by its (forwards, left) shift in voxels."""
+def warp_layers(volume: np.ndarray, transforms: np.ndarray) -> np.ndarray:
+    """Move each layer by its affine transform (2, 3) of (left, forwards), in voxels."""
     moved = np.zeros_like(volume)
-    for layer, target, (forwards, left) in zip(volume, moved, shifts, strict=True):
+    for layer, target, transform in zip(volume, moved, transforms, strict=True):
         if layer.any():
-            cv2.warpAffine(layer, np.array([[1, 0, left], [0, 1, forwards]]), SHAPE[1::-1], target)
+            cv2.warpAffine(layer, transform, SHAPE[1::-1], target)
     return moved
-
-
-def _blended(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
-    flat = len(first), -1
-    return cv2.addWeighted(first.reshape(flat), 1 - share, second.reshape(flat), share, 0).reshape(
-        first.shape
-    )
-
-
-def _with_ball(volume: np.ndarray, centre: tuple[float, ...], radii: np.ndarray) -> np.ndarray:
-    """A copy with an ellipsoid filled in every phase."""
-    up, forwards, left = (
-        ((np.arange(n) - at) / r) ** 2 for n, at, r in zip(volume.shape, centre, radii, strict=False)
-    )
-    filled = volume.copy()
-    filled[up[:, None, None] + forwards[:, None] + left < 1] = 255
-    return filled

@@ -12,6 +12,9 @@ from gaitcore.volumetric.template import PHASES, SHAPE, VOXEL_SIZE_M
 
 PHASE_M = 0.05  # a cycle is as long as a stride's reach, so hyperplanes cut time as finely as space
 NORMAL_LENGTH = 24  # rounding turns a normal by 2° at most; a sweep's table grows with this
+# A stack of parallel slabs is a row: its normal's four parts, and then these.
+START, WIDTH, COUNT = 4, 5, 6
+COLUMNS = 7
 
 
 @cache
@@ -42,9 +45,10 @@ def hyperplanes(angle_step: int = 10, slab_m: float = 0.05) -> np.ndarray:
 
 def select(stacks: np.ndarray, slabs: np.ndarray, count: int = 1) -> np.ndarray:
     """A stack of `count` slabs that starts at each of `slabs`, which index the transform over `stacks`."""
-    ends = stacks[:, 6].cumsum()
-    rows = ends.searchsorted(slabs, "right")
+    counts = stacks[:, COUNT]
+    firsts = counts.cumsum() - counts  # the index of each stack's first slab
+    rows = firsts.searchsorted(slabs, "right") - 1
     chosen = stacks[rows]
-    chosen[:, 4] += (slabs - ends[rows] + chosen[:, 6]) * chosen[:, 5]
-    chosen[:, 6] = count
+    chosen[:, START] += (slabs - firsts[rows]) * chosen[:, WIDTH]
+    chosen[:, COUNT] = count
     return chosen

@@ -9,16 +9,37 @@ VOXEL_SIZES_M = (0.005, 0.05)  # finer than any mask's outline; coarser than a s
 
 @dataclass(frozen=True)
 class RigSettings:
-    """How hulls are carved. Templates have one grid whatever these are, so models and galleries still fit."""
+    """How hulls are carved. Templates have one grid whatever these are, so models and galleries still fit.
+
+    Parameters
+    ----------
+    voxel_size_m : float
+        From 0.005 to 0.05.
+    area_m : (x from, x to, y from, y to), optional
+        The floor that is carved. By default, what the cameras see in common.
+    height_m : float
+        How high above the floor is carved.
+    tolerance : int
+        How many cameras may see a voxel off their mask. 1 bridges holes in masks.
+    min_views : int, optional
+        How many must see it on their mask. By default 4, or three in four if that is more.
+
+    Raises
+    ------
+    ArrayError
+        If a value is out of range.
+
+    Examples
+    --------
+    >>> RigSettings(tolerance=1).views_needed(cameras=8)
+    6
+    """
 
     voxel_size_m: float = 0.02
-    # The floor that is carved, as (x from, x to, y from, y to); by default, what the cameras see in common.
     area_m: tuple[float, float, float, float] | None = None
     height_m: float = 2.2
-    tolerance: int = 0  # how many cameras may see a voxel off their mask
-    min_views: int | None = (
-        None  # how many must see it on their mask; by default 4, or 3 in 4 if that is more
-    )
+    tolerance: int = 0
+    min_views: int | None = None
 
     def __post_init__(self) -> None:
         low, high = VOXEL_SIZES_M

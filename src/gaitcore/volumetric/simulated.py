@@ -25,7 +25,8 @@ SKELETON = (
     "shoulder_drop",
     "head_forward",
 )
-LIVELIER = 0.7  # people's limbs differ this much more than usual, or LDA would overlook them beside the trunk
+# People's limbs differ this much more than usual, or LDA would overlook them beside the trunk.
+LIMB_VARIETY = 0.7
 PADDING = 0.012  # in statures: up to a thick jumper
 SHOES_M = 0.012  # how much soles and posture change a person's height
 
@@ -76,7 +77,7 @@ def _on_another_day(walker: Walker, rng: np.random.Generator) -> Walker:
     sizes = other.build.sizes | {name: walker.build.sizes[name] for name in SKELETON}
     build = replace(walker.build, height_m=walker.build.height_m + rng.normal(0, SHOES_M), sizes=sizes)
     curves = walker.gait.curves.copy()
-    curves[: 2 * LIMBS] += LIVELIER * (curves - MEANS)[: 2 * LIMBS]
+    curves[: 2 * LIMBS] += LIMB_VARIETY * (curves - MEANS)[: 2 * LIMBS]
     gait = replace(walker.gait, curves=curves).varied(rng, 1.0).varied(rng, 1.0)
     padding = rng.uniform(0, PADDING)
     eases = {name: getattr(other.clothes, name) + padding for name in ("top_ease", "sleeve_ease")}

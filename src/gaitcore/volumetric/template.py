@@ -20,7 +20,7 @@ from gaitcore.volumetric.tracking import Person, layers
 VOXEL_SIZE_M = 0.02
 SHAPE = (64, 44, 110)  # 1.28 m forwards, 0.88 m across and 2.2 m up
 PHASES = 16
-LEVELS = 15  # a voxel that is occupied in every frame of a phase; a walk has too few frames for more
+LEVELS = 15  # the occupancy of a voxel that every frame of a phase fills; a walk has too few frames for more
 
 SHINS_M = (0.1, 0.45)  # above shadows; below hands, most coats and most bags
 SLOWEST_M_S = 0.3  # a slower walk has no steady heading
@@ -105,7 +105,25 @@ class RigTemplate:
 
 
 def make_template(people: Sequence[Person], frames: Sequence[int], fps: float) -> RigTemplate:
-    """The template of one track, seen as `people` in `frames`. If it has none, NoWalkError says why."""
+    """Make the template of one track.
+
+    Parameters
+    ----------
+    people : sequence of Person
+        The track in each of its frames.
+    frames : sequence of int
+        Their numbers, rising.
+    fps : float
+
+    Returns
+    -------
+    RigTemplate
+
+    Raises
+    ------
+    NoWalkError
+        If the track holds no whole gait cycle.
+    """
     times_s = np.divide(frames, fps)
     if len(frames) < 8 or np.ptp(times_s) < 0.8:
         raise NoWalkError(
@@ -157,7 +175,7 @@ def _mean_phases(aligned: np.ndarray, phases: np.ndarray, grid: Grid) -> tuple[n
     """The occupied columns, and their mean occupancy (columns, z, phase) from 0 to LEVELS."""
     aligned, phases = aligned[~np.isnan(phases)], phases[~np.isnan(phases)]
     away = np.abs((phases * PHASES - np.arange(PHASES)[:, None] + PHASES / 2) % PHASES - PHASES / 2)
-    weights = np.exp(-(away**2))  # a bell reaches the nearest frames even at a low frame rate
+    weights = np.exp(-(away**2))  # a Gaussian reaches the nearest frames even at a low frame rate
     weights *= LEVELS / weights.sum(axis=1, keepdims=True)
     columns = np.flatnonzero(np.bitwise_or.reduce(aligned).any(axis=1))
     # The share of each of the hull's layers that falls in each of the template's.

@@ -20,14 +20,21 @@ TRUNK_RADIUS_M = 0.3
 BODY_RADIUS_M = 0.7  # a foot at full stride
 PERSON_M3 = 0.018  # a child's trunk; a track is kept down to half of it
 NEAREST_M = 0.35  # two people's centres come no closer
+# The particle filter: columns that it is weighed on, particles, and the exponent of their likelihood.
 SAMPLE_POINTS, PARTICLES, SHARPNESS = 48, 96, 8.0
-FAST_M_S, AGILE_M_S2, JITTER_M = 1.5, 4.0, 0.04  # the spread of speeds, of accelerations, and of positions
+SPEED_M_S, ACCELERATION_M_S2, JITTER_M = (
+    1.5,
+    4.0,
+    0.04,
+)  # the spread of speeds, of accelerations, and of positions
 CELL_M = 0.1  # new people are looked for on a floor map this coarse
-FLOODED_M3 = 12.0  # more than fifty people's trunks: the light has changed, and the masks are all foreground
+ALL_FOREGROUND_M3 = (
+    12.0  # more than fifty people's trunks: the light has changed, and the masks are all foreground
+)
 EXPOSED_TO_START, EXPOSED_TO_LAST = 0.4, 0.1  # the share of a trunk that some camera must see on its own
-PROVEN_S = 0.5  # ghosts seldom last this long
-GHOST_BULK = 0.7  # of a track's mean mass
-LOST_S = 0.6  # how long a track outlives its volume, or a ghost's look
+CONFIRMED_S = 0.5  # ghosts seldom last this long
+GHOST_MASS_SHARE = 0.7  # of a track's mean mass; an old track that keeps more is no ghost
+LOST_S = 0.6  # a track ends once it has had no volume, or looked like a ghost, for this long
 HEAD_M2 = 0.002  # a head's top is the highest layer this large; the hull tapers to a point above it
 
 
@@ -46,6 +53,7 @@ class Person:
 
     @property
     def height_m(self) -> float:
+        """The top of the head above the floor."""
         near = np.hypot(*(self.grid.metres(self.volume.columns) - self.position_m).T) < TRUNK_RADIUS_M
         areas = self.volume.unpacked()[near].sum(axis=0) * self.grid.voxel_size_m**2
         return float((np.flatnonzero(areas >= HEAD_M2).max(initial=-1) + 1) * self.grid.voxel_size_m)
@@ -58,15 +66,19 @@ class _Track:
     filter: ParticleFilter | None = None  # None until a candidate is accepted
     id: int = 0
     age_s: float = 0.0
-    doubt_s: float = 0.0  # how long it has been missing or looked like a ghost
+    unconfirmed_s: float = 0.0  # how long it has been missing or looked like a ghost
     usual_mass: float = 0.0
 
     @property
     def exposure_needed(self) -> float:
-        """In a crowd a real person is hidden from every camera at times, but keeps their bulk."""
+        """In a crowd a real person is hidden from every camera at times, but keeps their volume."""
         if not self.id:
             return EXPOSED_TO_START
-        return 0.0 if self.age_s > PROVEN_S and self.mass > GHOST_BULK * self.usual_mass else EXPOSED_TO_LAST
+        return (
+            0.0
+            if self.age_s > CONFIRMED_S and self.mass > GHOST_MASS_SHARE * self.usual_mass
+            else EXPOSED_TO_LAST
+        )
 
 
 def layers(grid: Grid, low_m: float, high_m: float) -> np.ndarray:
@@ -82,7 +94,7 @@ class Tracker:
         self._carver, self._grid = carver, carver.grid
         self._trunk = layers(self._grid, *TRUNK_M)
         self._tracks: list[_Track] = []
-        self._born = 0
+        self._last_id = 0
 
     @property
     def ids(self) -> list[int]:
@@ -94,9 +106,9 @@ class Tracker:
         places = self._grid.metres(volume.columns)
         all_masses = self._trunk_masses(volume)
         trunks, masses = places[all_masses > 0], all_masses[all_masses > 0]
-        self._tracks = [track for track in self._tracks if max(track.doubt_s, seconds) <= LOST_S]
-        # Sure tracks go first and take their volume with them, so that two never share one person.
-        for track in sorted(self._tracks, key=lambda track: (track.doubt_s, -track.age_s)):
+        self._tracks = [track for track in self._tracks if max(track.unconfirmed_s, seconds) <= LOST_S]
+        # Confirmed tracks go first and take their volume with them, so that two never share one person.
+        for track in sorted(self._tracks, key=lambda track: (track.unconfirmed_s, -track.age_s)):
             self._follow(track, trunks, masses, seconds)
             if track.mass:
                 free = _distances(trunks, track.position) > NEAREST_M
@@ -107,12 +119,12 @@ class Tracker:
         real = self._without_ghosts(found, places, all_masses, owners)
         for track in self._tracks:
             track.age_s += seconds
-            track.doubt_s = 0.0 if track in real else track.doubt_s + seconds
+            track.unconfirmed_s = 0.0 if track in real else track.unconfirmed_s + seconds
         for track in real:
             track.usual_mass += (track.mass - track.usual_mass) * (seconds / track.age_s if track.id else 1)
             if track.filter is None:
-                self._born = track.id = self._born + 1
-                track.filter = ParticleFilter(track.position, JITTER_M, FAST_M_S, PARTICLES, seed=track.id)
+                self._last_id = track.id = self._last_id + 1
+                track.filter = ParticleFilter(track.position, JITTER_M, SPEED_M_S, PARTICLES, seed=track.id)
                 self._tracks.append(track)
         return [
             self._person(track.id, track.position, volume, owners == found.index(track)) for track in real
@@ -129,7 +141,7 @@ class Tracker:
         """The cubic metres that each column has at the height of a trunk."""
         voxel_m3 = np.full(len(self._trunk), self._grid.voxel_size_m**3)
         masses = np.bitwise_count(volume.bits & self._trunk) @ voxel_m3
-        return masses * (masses.sum() < FLOODED_M3)
+        return masses * (masses.sum() < ALL_FOREGROUND_M3)
 
     def _person(self, id_: int, position: np.ndarray, volume: Volume, own: np.ndarray) -> Person:
         return Person(
@@ -139,7 +151,7 @@ class Tracker:
     def _follow(self, track: _Track, places: np.ndarray, masses: np.ndarray, seconds: float) -> None:
         particles = track.filter
         assert particles is not None
-        particles.predict(JITTER_M, AGILE_M_S2 * seconds, seconds)
+        particles.predict(JITTER_M, ACCELERATION_M_S2 * seconds, seconds)
         near = _distances(places, np.array(particles.position)) < BODY_RADIUS_M
         places, masses = places[near], masses[near]
         track.mass = 0.0
