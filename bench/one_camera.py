@@ -68,7 +68,7 @@ def naming_cases(setting):
     for features, (model, speedup) in models.items():
         gallery = gaitcore.Gallery(setting.scratch / f"{features}.db", model)
         for person, walk in enumerate(walks):
-            gallery.enroll(str(person), walk)
+            gallery.enroll(str(person), walk, force=True)
         yield Case(
             f"{frames} decoded 352×240 masks to a name among {PEOPLE}, {features}",
             partial(lambda gallery: gallery.identify(gaitcore.Walk.from_masks(probe, fps=fps)), gallery),

@@ -46,7 +46,7 @@ def casia_b(data):
         gallery = gaitcore.Gallery(model=model)
         for key in tested:
             if key[2] == view and key[1] <= "nm-04":
-                gallery.enroll(str(key[0]), walks[key])
+                gallery.enroll(str(key[0]), walks[key], force=True)
         probes = [key for key in tested if key[2] != view and key[1] > "nm-04"]
         nearest = np.array(gallery.names, int)[gallery.distances([walks[key] for key in probes]).argmin(1)]
         hits += list(nearest == [key[0] for key in probes])

@@ -76,7 +76,7 @@ def growing_gallery(sizes=(1, 10, 100, 1000, 3000), strangers=1000):
         ):  # small galleries are drawn several times
             gallery, people = gaitcore.Gallery(), range(first, first + size)
             for person in people:
-                gallery.enroll(str(person), walks[person, 0])
+                gallery.enroll(str(person), walks[person, 0], force=True)
             named += [match.name is not None for match in gallery.identify_many(probes)]
             known += [
                 gallery.identify(walks[person, 1]).name == str(person) for person in people if person < 300

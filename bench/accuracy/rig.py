@@ -39,7 +39,7 @@ def galleries(walks, people):
     for name, model in (("trained", gaitcore.train(enrolled)), ("built-in", None)):
         gallery = gaitcore.Gallery(model=model)
         for person, own in enrolled.items():
-            gallery.enroll(person, own)
+            gallery.enroll(person, own, force=True)
         yield name, gallery, enrolled
 
 
@@ -54,7 +54,7 @@ def ranks_and_names(name, gallery, enrolled, probes):
             named, misnamed = named + (match.name == person), misnamed + (match.name not in (None, person))
         gallery.remove(person)
         strangers += sum(match.name is not None for match in gallery.identify_many(list(theirs.values())))
-        gallery.enroll(person, own)
+        gallery.enroll(person, own, force=True)
     print(f"{name}: of {len(probes)}, named {named}, misnamed {misnamed}, named as a stranger {strangers}")
     return ranks
 
