@@ -25,6 +25,7 @@ class Index:
     def __init__(self, store: Store, dims: int, after: int = 0) -> None:
         self.after, self._store, self._dims = after, store, dims
         self._searched = False
+        self._state: State | None = None  # when the templates were last loaded
         self._forget()
 
     def nearest(self, probes: np.ndarray, people: int, state: State) -> list[dict[int, float]]:
@@ -95,7 +96,7 @@ class Index:
 
     def _forget(self) -> None:
         self._features, self._ids, self._last = L1Index(self._dims), array("q"), self.after
-        self._state: State | None = None
+        self._state = None
 
 
 def _smallest(distances: np.ndarray, ids: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
