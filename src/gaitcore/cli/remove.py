@@ -12,7 +12,7 @@ from gaitcore.cli.output import emit, json_option, plural
 )
 @json_option
 def command(gallery: str, name: str, walk: int | None, as_json: bool) -> None:
-    """Erase NAME from GALLERY, leaving no trace in the file. Backups keep their own copy."""
+    """Erase NAME and their sightings from GALLERY, leaving no trace. Backups keep their own copy."""
     count = existing_gallery(gallery).remove(name, walk)
     text = f"erased {plural(count, 'walk')} of {name}"
     if not count:

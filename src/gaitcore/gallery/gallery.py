@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from gaitcore.base.errors import PATH, ArrayError, GaitError, NotEnrolledError, expect
 from gaitcore.base.progress import tracked
-from gaitcore.gallery import backups, enrolment
+from gaitcore.gallery import backups, enrolment, sightings_file
 from gaitcore.gallery.names import checked_name
 from gaitcore.gallery.results import Enrolled, Enrolment, Match, Matching
 from gaitcore.gallery.searcher import Searcher
@@ -78,6 +79,11 @@ class Gallery:
     def model(self) -> Model | None:
         """None until the first enrolment, if none was given."""
         return self._store.read(self._searcher.refresh)[1]
+
+    @property
+    def path(self) -> Path | None:
+        """Its file; None if it lives in memory."""
+        return self._store.path
 
     @property
     def names(self) -> list[str]:
@@ -220,8 +226,8 @@ class Gallery:
         """A person's walks, rebuilt from the stored frames. A name that is not enrolled is a `GaitError`."""
         return self._store.read(lambda: [self._recorded(row.id) for row in self.enrolments(name)])
 
-    def remove(self, name: str, walk: int | None = None) -> int:
-        """Erase a person, so that no trace of them stays in the file. Searches go on meanwhile.
+    def remove(self, name: str, walk: int | None = None, *, actor: str | None = None) -> int:
+        """Erase a person and their sightings, so that no trace stays in the files. Searches go on meanwhile.
 
         Parameters
         ----------
@@ -229,6 +235,8 @@ class Gallery:
             Who to erase.
         walk
             The id of one of their walks, to erase that alone.
+        actor
+            Who erases, for a site's audit log; by default the account that runs this.
 
         Returns
         -------
@@ -241,6 +249,9 @@ class Gallery:
             If there is no such person or walk; or if the disk could not be wiped, and then call it again.
         """
         name, store = checked_name(name), self._store
+        if name not in self and sightings_file.forget(self.path, name, None, actor):
+            with store.transaction(write=True):
+                return 0
         with store.transaction(write=True):
             if store.find(name) is None and store.is_erasing():
                 return 0
@@ -250,6 +261,7 @@ class Gallery:
                     f"{store.name}: {name!r} has no walk {walk}; see `gaitcore list --walks`"
                 )
         store.read(self._searcher.forget_erased)
+        sightings_file.forget(self.path, name, walk if name in self else None, actor, enrolled=True)
         return count
 
     def migrate(self, model: Model | StrPath | None = None) -> None:
