@@ -11,7 +11,7 @@ from gaitcore.cli.output import printable, progress_bars
 
 COMMANDS = [
     "demo", "enroll", "identify", "verify", "list", "remove", "backup", "restore", "inspect", "extract",
-    "watch", "carve", "train", "adapt", "migrate", "export", "evaluate", "simulate", "info",
+    "watch", "serve", "carve", "train", "adapt", "migrate", "export", "evaluate", "simulate", "info",
 ]  # fmt: skip
 
 

@@ -18,9 +18,16 @@ PROBE_DIRECTIONS = (75, 280, 50, 110, 255, 90)
 
 @click.command("demo")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Chooses the walkers.")
+@click.option("--serve", is_flag=True, help="Serve a site with simulated cameras, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(0, 65535), help="The port for --serve.  [default: 8470]")
 @json_option
-def command(seed: int, as_json: bool) -> None:
-    """Enrol and name simulated walkers, with one camera and with a rig. Nothing is written to disk."""
+def command(seed: int, serve: bool, port: int | None, as_json: bool) -> None:
+    """Enrol and name simulated walkers, with one camera and with a rig. Nothing stays on the disk."""
+    if serve:
+        _serve(seed, port, as_json)
+        return
+    if port is not None:
+        raise click.UsageError("--port is for --serve")
     walkers = [
         simulate.Walker.random(seed * len(PROBE_DIRECTIONS) + index) for index in range(len(PROBE_DIRECTIONS))
     ]
@@ -47,6 +54,22 @@ def command(seed: int, as_json: bool) -> None:
                 f"(distance {distance:.2f})",
                 as_json,
             )
+
+
+def _serve(seed: int, port: int | None, as_json: bool) -> None:
+    from tempfile import TemporaryDirectory
+
+    from gaitcore.cli.serve import run
+    from gaitcore.serve import Settings
+    from gaitcore.site.simulated import simulated_cameras
+
+    with TemporaryDirectory(prefix="gaitcore-demo-") as folder, Gallery(f"{folder}/demo.db") as gallery:
+        run(
+            gallery,
+            simulated_cameras(gallery, seed),
+            Settings() if port is None else Settings(port=port),
+            as_json,
+        )
 
 
 def _by_camera(walker: simulate.Walker, direction: int) -> Walk:

@@ -14,7 +14,7 @@ from gaitcore.gallery import database
 from gaitcore.models.files import FORMAT
 from gaitcore.models.model import Model, load_model
 
-EXTRAS = {"plot": "matplotlib", "train": "torch", "detect": "transformers"}
+EXTRAS = {"plot": "matplotlib", "train": "torch", "detect": "transformers", "serve": "fastapi"}
 
 
 @click.command("info")

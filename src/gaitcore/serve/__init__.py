@@ -1,0 +1,12 @@
+"""A site over HTTP and MQTT, with a page to review it. It needs the extra "serve"."""
+
+from gaitcore.base.errors import GaitError
+
+try:
+    from gaitcore.serve.app import create_app
+    from gaitcore.serve.server import serve
+    from gaitcore.serve.settings import Settings, read_settings
+except ModuleNotFoundError as error:
+    raise GaitError(f'serving needs more libraries ({error}); pip install "gaitcore[serve]"') from None
+
+__all__ = ["Settings", "create_app", "read_settings", "serve"]
