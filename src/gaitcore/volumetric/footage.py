@@ -159,7 +159,7 @@ def _numbered(
     if isinstance(stream, MaskSequence):
         items = zip(stream.frames.tolist(), map(stream.mask, range(len(stream))), strict=True)
     else:
-        items = (item if isinstance(item, tuple) else (index, item) for index, item in enumerate(stream))
+        items = iter(stream)
     for number, mask in items:
         yield number + shift, pack_mask(mask)
 

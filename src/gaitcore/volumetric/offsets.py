@@ -136,7 +136,7 @@ def _cheapest(costs: np.ndarray, pairs: np.ndarray, current: np.ndarray) -> np.n
     for offsets in map(np.array, dict.fromkeys(map(tuple, starts))):
         while True:
             moves = totals(offsets @ signs + steps * signs[:, None])
-            camera, step = np.unravel_index(moves.argmin(), moves.shape)
+            camera, step = divmod(int(moves.argmin()), len(steps))
             if moves[camera, step] >= moves[camera, reach]:
                 break
             offsets[camera] += step - reach

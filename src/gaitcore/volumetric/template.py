@@ -87,7 +87,7 @@ class RigTemplate:
             parts = {
                 field.name: arrays[field.name] for field in fields(cls) if field.name not in ("fps", "notes")
             }
-            template = cls(**parts, fps=float(arrays["fps"]))
+            template = cls(**parts, fps=float(arrays["fps"]), notes=())
             rows = {len(part) for part in (template.frames, template.headings, template.step_width_m)}
             is_whole = (
                 template.cells.shape == (np.bitwise_count(template.occupied).sum(), PHASES // 2)
