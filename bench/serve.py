@@ -27,8 +27,8 @@ ERASED_PEOPLE, SIGHTINGS_EACH = 4, 400
 def main(count: int, seconds: int, busy: bool) -> None:
     """Exits with 1 if a goal is missed."""
     clips = [Clip(1), Clip(2)]
-    # The walkers are spread over the loop, and no camera starts with one in view.
-    cameras = [Camera(clips[place % 2], (3 - place * 9 // count) % 15) for place in range(count)]
+    # Each camera starts at another second of its loop, so the walkers are spread evenly in time.
+    cameras = [Camera(clips[place % 2], place * clips[0].seconds // count) for place in range(count)]
     seen = {clip: clip.in_view() for clip in clips}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "people.db")

@@ -67,7 +67,7 @@ class Settings(Table):
     allowed_hosts: list[str] = []
     certificate: str | None = None
     key: str | None = None
-    mqtt: str | None = Field(None, repr=False)
+    mqtt: str | None = Field(default=None, repr=False)
     upload_mb: Positive = 100
     upload_s: Positive = TIMEOUT_S
     uploads: Annotated[int, Field(ge=0)] = 2

@@ -71,6 +71,7 @@ def main() -> None:
     os.dup2(2, 1)  # whatever a library prints must not mix with the result
     function, arguments = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    answer: tuple[Any, str | None]
     try:
         answer = function(*arguments), None
     except GaitError as error:

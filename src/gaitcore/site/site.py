@@ -230,7 +230,7 @@ class Site:
         }
 
     def _forget_groups(self) -> None:
-        """Drop erased walks from memory. Grouping that is under way does so itself."""
+        """Drop erased walks from memory. If grouping is under way, the next expiry does it."""
         if self._grouping.acquire(blocking=False):
             try:
                 if self._groups:
@@ -267,8 +267,8 @@ class Site:
             try:
                 if time.monotonic() >= expire_at:
                     expire_at = time.monotonic() + EXPIRE_EVERY_S
-                    if self.sightings.expire():
-                        self._forget_groups()
+                    self.sightings.expire()
+                    self._forget_groups()  # another process may have erased some too
                 self._store()
             except Exception as error:
                 if str(error) != self.storage_error:
