@@ -27,6 +27,8 @@ CONFIRMING_CYCLES, CONFIRMING_STRENGTH = 1.3, 0.02
 WINDOW_CYCLES = 3
 # The spread, on a log scale, of the prior that keeps a local period near the whole walk's.
 PACE_SPREAD = 0.5
+# A period this many times longer or shorter than the typical one is unusual.
+UNUSUAL_PACE = 1.25
 PADDING = 8  # a spectrum is sampled this many times more finely than its resolution
 
 
@@ -63,6 +65,14 @@ def slowdown(spectrum: Spectrum, bits: np.ndarray, frames: np.ndarray, fps: floa
         slow, ordinary = (find_period(bits, frames, rate) for rate in (factor * fps, fps))
         return factor if slow.strength > ordinary.strength and len(frames) > period else 1.0
     return factor
+
+
+def frames_per_walking_second(spectrum: Spectrum, fps: float) -> float:
+    """The frame rate at which a clearly brisk or slow walk would have the typical period; else `fps`."""
+    peak = int(spectrum.power.argmax())
+    rate = float(spectrum.periods[peak]) / TYPICAL_S
+    unusual = UNUSUAL_PACE < max(rate / fps, fps / rate) and rate * TYPICAL_S < LONGEST_S * fps
+    return rate if unusual and spectrum.power[peak] > FAINT**2 else fps
 
 
 def find_rhythm(

@@ -24,7 +24,7 @@ MOTIONS = 14
 # Nearer to an end than this, a swap cannot be told from someone who comes into view, and does little harm.
 SHORTEST_PART_S = 0.6
 # Real masks jump more often than simulated ones. This much is taken off the network's log-odds of a swap.
-PRIOR_LOG_ODDS = np.array([[0], [12]], np.float32)
+PRIOR_LOG_ODDS = np.array([[0], [0]], np.float32)
 
 
 class Changes(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitcore.freeview.cues import figure_chances, read_cues
 from gaitcore.freeview.period import TYPICAL_S
-from gaitcore.freeview.rhythm import Rhythm, find_rhythm, phase_spectrum, slowdown
+from gaitcore.freeview.rhythm import Rhythm, find_rhythm, frames_per_walking_second, phase_spectrum, slowdown
 from gaitcore.walks.changes import Changes, find_changes
 
 # A frame is judged with its neighbours over so many seconds: a passing flaw in the masks is no fault.
@@ -43,7 +43,8 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
     cues, rows = read_cues(bits), np.arange(len(bits))
     spectrum = phase_spectrum(cues, frames, fps)
     slowed = slowdown(spectrum, bits, frames, fps)
-    rate, figures = slowed * fps, figure_chances(cues)
+    rate = slowed * fps if slowed > 1 else frames_per_walking_second(spectrum, fps)
+    figures = figure_chances(cues)
 
     def chosen(good: np.ndarray, seconds: float) -> np.ndarray | None:
         """Where `good`, from 0 to 1, is mostly so; None if that is everywhere, or too seldom."""
@@ -60,6 +61,6 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
         rows, bits, frames, cues = rows[stepping], bits[stepping], frames[stepping], cues[stepping]
         changes = Changes(changes.idle[stepping], find_changes(bits, frames, rate, cues).swapped)
     if len(rows) < figures.shape[1] or slowed > 1:
-        spectrum, figures = phase_spectrum(cues, frames, rate), figures[:, rows]
-    rhythm = find_rhythm(bits, frames, rate, cues, spectrum)
+        spectrum, figures = phase_spectrum(cues, frames, slowed * fps), figures[:, rows]
+    rhythm = find_rhythm(bits, frames, slowed * fps, cues, spectrum)
     return Selection(rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed)

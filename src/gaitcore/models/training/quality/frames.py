@@ -12,8 +12,9 @@ from gaitcore.freeview import cues
 from gaitcore.freeview.cues import Perceptron, pixel_counts, view_basis
 from gaitcore.models.training.loop import in_steps, optimise, optimisers_for
 from gaitcore.models.training.quality.clips import PEOPLE, Scene
+from gaitcore.models.training.quality.spoiling import degraded
 
-HIDDEN = 112, 80
+HIDDEN = 128, 96
 SCENES_AT_ONCE = 96
 GEI_FRAMES, GEIS = 12, 32  # a batch also holds so many means of frames, which stand for lone GEIs
 VIEWS = np.arange(0, 360, 10)
@@ -21,7 +22,7 @@ VIEW_BLUR = 6.0  # degrees: hips and shoulders twist, so a frame shows its view 
 # Someone else in the same scene is the rival that matters, and counts as e to this power others.
 SAME_SCENE = 5.0
 # The weights of the losses beside the figure's.
-STEP_WEIGHT, SWAY_WEIGHT, VIEW_WEIGHT, STANDING_WEIGHT, SHAPE_WEIGHT = 3.0, 2.0, 0.7, 0.7, 0.5
+STEP_WEIGHT, SWAY_WEIGHT, VIEW_WEIGHT, STANDING_WEIGHT, SHAPE_WEIGHT = 3.0, 2.0, 0.7, 0.5, 1.0
 
 
 def trained(
@@ -55,6 +56,7 @@ def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:
     rng, basis = np.random.default_rng(0), torch.from_numpy(view_basis(VIEWS))
     walks = [walk for scene in scenes for walk in scene.walks]
     bits, views, phases = (np.concatenate(part) for part in zip(*(walk[:3] for walk in walks), strict=True))
+    marred = np.concatenate([degraded(walk.bits, walk.fps, rng) for walk in walks])
     lengths = np.array([len(walk.bits) for walk in walks])
     starts, periods = lengths.cumsum() - lengths, np.array([walk.period for walk in walks])
     idle = np.array([rng.choice(scene.idle.bits, 16) for scene in scenes])
@@ -78,7 +80,7 @@ def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:
         def counts(frames: np.ndarray) -> np.ndarray:
             return pixel_counts(frames if side > 0 else kernels.mirror(frames))
 
-        moving = np.concatenate([counts(bits[pairs]), counts(bits[pooled]).mean(1, dtype=np.float32)])
+        moving = np.concatenate([counts(np.r_[bits[rows[0]], marred[rows[1]]]), counts(bits[pooled]).mean(1, dtype=np.float32)])
         others = (
             counts(still[:, rng.integers(16)]),
             counts(still[:8]).mean(1, dtype=np.float32),

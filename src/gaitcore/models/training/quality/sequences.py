@@ -10,14 +10,13 @@ from torch.nn import functional
 from gaitcore.freeview.cues import Perceptron, pixel_counts
 from gaitcore.models.training.quality.clips import Clip, Scene
 from gaitcore.models.training.quality.frames import trained
-from gaitcore.walks.changes import change_features
+from gaitcore.models.training.quality.spoiling import degraded
+from gaitcore.walks.changes import SHORTEST_PART_S, change_features
 
 HIDDEN = 48, 32
 BATCH, SWAPS_IN_BATCH = 1024, 64
-# A swap nearer to an end than this leaves too little of the other person to tell.
-SHORTEST_PART_S = 0.35
-# A false swap anywhere spoils a walk, so a frame without one weighs this many times a frame with one.
-FALSE_SWAP_WEIGHT = 1.0
+# The loss of the swaps weighs this many times that of the pauses.
+SWAP_WEIGHT = 4
 
 
 class Splice(NamedTuple):
@@ -34,16 +33,21 @@ def train_changes(scenes: Sequence[Scene], frame_network: Perceptron, steps: int
     rng, features, labels = np.random.default_rng(0), [], []
     for scene, elsewhere in zip(scenes, [*scenes[1:], scenes[0]], strict=True):
         for splice in splices(scene, elsewhere.walks[0], rng):
-            rows = np.arange(len(splice.bits))
+            bits = degraded(splice.bits, splice.fps, rng) if rng.random() < 0.6 else splice.bits
+            rows = np.arange(len(bits))
             frames = rows + splice.gap * (rows >= splice.join)
-            cues = frame_network(pixel_counts(splice.bits).astype(np.float32))
-            found = change_features(splice.bits, frames, splice.fps, cues).astype(np.float16)
-            # The frames around a swap are not scored, and joins are always kept.
             at_join = (rows == splice.join) & (splice.join > 0)
-            kept = at_join | (rng.random(len(rows)) < (0.1 if splice.swapped else 0.5))
+            # Recorders drop frames, and some do not say so.
+            seen = at_join | (rows < 3) | (rng.random(len(rows)) > rng.choice([0, 0, 0.05, 0.2]))
+            bits, at_join, idle = bits[seen], at_join[seen], splice.idle[seen]
+            frames = frames[seen] if rng.random() < 0.6 else frames[seen] - (~seen).cumsum()[seen]
+            cues = frame_network(pixel_counts(bits).astype(np.float32))
+            found = change_features(bits, frames, splice.fps, cues).astype(np.float16)
+            # The frames around a swap are not scored for it.
+            kept = at_join | (rng.random(len(bits)) < (0.05 if splice.swapped else 0.8))
             scored = at_join | (not splice.swapped)
             features.append(found[kept])
-            labels.append(np.c_[splice.idle, at_join & splice.swapped, scored, at_join][kept])
+            labels.append(np.c_[idle, at_join & splice.swapped, scored, at_join][kept])
     inputs, targets = np.concatenate(features), np.concatenate(labels).astype(np.float32)
     joins = np.flatnonzero(targets[:, 3])
 
@@ -53,7 +57,7 @@ def train_changes(scenes: Sequence[Scene], frame_network: Perceptron, steps: int
         losses = functional.binary_cross_entropy_with_logits(
             network(inputs[rows]), wanted[:, :2], reduction="none"
         )
-        return losses[:, 0].mean() + 4 * (losses[:, 1] * wanted[:, 2]).mean()
+        return losses[:, 0].mean() + SWAP_WEIGHT * (losses[:, 1] * wanted[:, 2]).mean()
 
     return trained((inputs.shape[1], *HIDDEN, 2), inputs[::20], loss, steps, 0.03)
 
@@ -63,11 +67,11 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
     fps, least = scene.idle.fps, int(SHORTEST_PART_S * scene.idle.fps) + 1
 
     def walking(bits: np.ndarray, *rest: int, swapped: bool = False) -> Splice:
-        return Splice(bits, fps * rng.lognormal(0, 0.15), np.zeros(len(bits), bool), *rest, swapped=swapped)
+        return Splice(bits, fps * rng.lognormal(0.05, 0.2), np.zeros(len(bits), bool), *rest, swapped=swapped)
 
     for walk, other in zip(scene.walks, [*scene.walks[1:], scene.walks[0]], strict=True):
         count = len(walk.bits)
-        if count < 3 * least:
+        if count < 2 * least + 2:
             continue
         yield walking(walk.bits[rng.integers(count - least - 1) * (rng.random() < 0.3) :])
         join = rng.integers(least, count - least)
@@ -84,7 +88,7 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
                 yield walking(bits, join if start else count, gap, swapped=second is not walk)
 
     idle = scene.idle.bits if rng.random() < 0.9 else walk.bits[[count // 2] * len(scene.idle.bits)]
-    parts = [idle[: rng.integers(min(2 * least, len(idle)), len(idle) + 1)], walk.bits][
+    parts = [idle[: rng.integers(min(least, len(idle)), len(idle) + 1)], walk.bits][
         :: rng.choice([1, -1])
     ]
     yield Splice(

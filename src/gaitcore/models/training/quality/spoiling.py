@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from gaitcore import kernels
 from gaitcore.freeview.cues import FIGURES
 
 
@@ -118,3 +119,31 @@ def _shapeless(rng: np.random.Generator) -> np.ndarray:
             cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), 255)
     noise = cv2.resize(rng.random((12, 12), np.float32), (96, 96)) - 0.5
     return cv2.blur(mask, (7, 7)) + rng.uniform(0, 400) * noise > 200
+
+
+def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarray:
+    """Aligned frames (n, 64) with faults that come and go, as a walker passes things of their own colour.
+
+    They teach that a jump in the outline need not be another person.
+    """
+    masks = np.pad(kernels.unpack(bits) * np.uint8(255), ((0, 0), (2, 2), (0, 0)))
+    for _ in range(rng.integers(1, 5)):
+        length = 1 + int(fps * rng.exponential(0.6))
+        first = rng.integers(-length // 2, len(masks))
+        run = masks[max(first, 0) : max(first + length, 1)]
+        kind = rng.choice(["feet", "head", "side", "hole", "blob", "outline"], p=[0.2, 0.2, 0.1, 0.25, 0.1, 0.15])
+        depth, wander = rng.random(), rng.normal(0, 0.6, (len(run), 2)).cumsum(0)
+        centre, size = (rng.normal(32, 5), 66 * rng.random() ** 1.5), rng.uniform(4, 16, 2)
+        for mask, (x, y) in zip(run, wander, strict=True):
+            if kind == "feet":
+                mask[int(64 - 14 * depth + y) :] = 0
+            elif kind == "head":
+                mask[: max(int(3 + 9 * depth + y), 0)] = 0
+            elif kind == "side":
+                mask[:, :: 1 if centre[0] > 32 else -1][:, : max(int(24 + 6 * depth + x), 0)] = 0
+            elif kind == "outline":
+                rows = slice(None, int(20 + 100 * depth))
+                mask[rows] = (cv2.dilate if centre[0] > 32 else cv2.erode)(mask[rows], np.ones((2, 2), np.uint8))
+            else:
+                cv2.ellipse(mask, ((centre[0] + x, centre[1] + y), size, 0), 255 * (kind == "blob"), -1)
+    return kernels.align_silhouettes(masks).bits
