@@ -1,3 +1,5 @@
+"""`gaitcore inspect`."""
+
 from typing import Any
 
 import click
@@ -15,7 +17,7 @@ from gaitcore.walks.walk import CameraWalk, Walk
 @reading_options
 @json_option
 def command(source: str, report: str | None, reading: dict[str, Any], as_json: bool) -> None:
-    """Show the walks in SOURCE: their frames, period and views."""
+    """Show the walks in SOURCE: their frames, period, views and quality."""
     walks = read_walks(source, **reading)
     for walk in walks:
         emit(*_described(walk), as_json)
@@ -29,13 +31,13 @@ def _described(walk: Walk) -> tuple[dict[str, Any], list[str]]:
     record = identity(walk) | {"engine": walk.engine, "period": walk.period, "fps": walk.fps}
     lines = [
         f"{label(walk)}: frames {walk.start}-{walk.stop - 1}, "
-        f"period {walk.period:.1f} frames at {walk.fps:g} fps"
+        f"period {walk.period:.1f} frames at {walk.fps:g} fps, quality {walk.quality:.2f}"
+        + " (poor)"
+        * walk.poor
     ]
     if isinstance(walk, CameraWalk):
-        record["segments"] = [
-            {name: getattr(segment, name) for name in ("view", "view_source", "start", "stop", "cycles")}
-            for segment in walk.segments
-        ]
+        names = "view", "view_source", "start", "stop", "cycles", "period"
+        record["segments"] = [{name: getattr(segment, name) for name in names} for segment in walk.segments]
         lines += [
             f"frames {segment.start}-{segment.stop - 1}: view {segment.view:.0f} ({segment.view_source}), "
             f"{segment.cycles:.1f} cycles"

@@ -16,11 +16,13 @@ from gaitcore.io.arrays import load_npz
 from gaitcore.io.bundles import section
 
 BUILT_IN = Path(__file__).parents[1] / "builtin" / "quality.gait"
-FIGURES = ("whole", "lower hidden", "upper hidden", "side hidden", "not upright", "reflected", "distorted")
-FIGURES += ("merged", "shapeless")
+FIGURES = (
+    "whole", "lower hidden", "upper hidden", "side hidden", "not upright", "reflected", "distorted", "merged",
+    "shapeless",
+)  # fmt: skip
 VIEW_HARMONICS = 5
 
-# The network's outputs.
+# The network's outputs. csrc/kernels/changes.cpp knows these columns too.
 STEP = slice(0, 2)  # a point that circles the origin once a step; nearer to it where the phase is unclear
 SWAY = slice(2, 4)  # the same once a cycle, which shows from the front and the back
 VIEW = slice(4, 14)  # Fourier coefficients of the view's log-likelihood
@@ -57,7 +59,7 @@ class Perceptron:
 
 @cache
 def built_in_networks() -> dict[str, Perceptron]:
-    """The shipped perceptrons, by name."""
+    """The shipped perceptrons: "frames", which this module runs, and "changes"."""
     arrays = load_npz(BUILT_IN)
     names = {key.partition("/")[0] for key in arrays}
     return {name: Perceptron.from_arrays(section(arrays, name)) for name in names}

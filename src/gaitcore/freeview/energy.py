@@ -11,7 +11,25 @@ FAINT = 0.1
 
 
 def align_energy(gei: np.ndarray, source: str) -> np.ndarray:
-    """(64, 64) float32: as tall as the figure, with its median in column 32."""
+    """Scale and shift a GEI as silhouettes are aligned.
+
+    Parameters
+    ----------
+    gei
+        (height, width), from 0 to 1.
+    source
+        What errors call it.
+
+    Returns
+    -------
+    numpy.ndarray
+        (64, 64) float32: as tall as the figure, with its median in column 32.
+
+    Raises
+    ------
+    NoWalkError
+        If it shows no figure.
+    """
     rows = np.flatnonzero(gei.max(1) > FAINT)
     if len(rows) < MIN_HEIGHT_PX:
         raise NoWalkError(f"{source}: no figure of {MIN_HEIGHT_PX} pixels or more; give a gait energy image")

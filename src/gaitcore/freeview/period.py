@@ -13,7 +13,7 @@ import numpy as np
 from gaitcore import kernels
 
 # From a near run to a shuffle.
-SHORTEST_S, TYPICAL_S, LONGEST_S = 0.6, 1.08, 2.0
+BRISKEST_S, TYPICAL_S, LONGEST_S = 0.6, 1.08, 2.0
 # How far, on a log scale, the score lets a cycle stray from the typical one before it prefers another peak.
 SPREAD = 0.28
 # A lag with less overlap than this compares too few frames.
@@ -21,7 +21,7 @@ OVERLAP_S = 0.2
 # One step alone tells the period only if it stands out this much, as it does from the side.
 CLEAR_STEP = 0.3
 # A peak at half the lag may be the cycle itself if it is at least this share as high.
-ALIKE_PEAKS = 0.5
+SIMILAR_PEAKS = 0.5
 # The periods that are tried lie 0.76% apart, and a peak spans a tenth of a period to each side.
 CANDIDATES, NEAR = 160, 13
 
@@ -33,10 +33,23 @@ class Period(NamedTuple):
 
 
 def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Period:
-    """The rhythm of aligned frames `bits` (n, 64), whose numbers `frames` may have gaps."""
+    """Find the period of a steady walk.
+
+    Parameters
+    ----------
+    bits, frames
+        Aligned frames (n, 64), and their rising numbers, which may have gaps.
+    fps
+        Frames in a second.
+
+    Returns
+    -------
+    Period
+        From `BRISKEST_S` to `LONGEST_S`; the typical one, with no strength, if the curve has no peak.
+    """
     reach = int(1.25 * LONGEST_S * fps) + 1
     if frames[-1] - frames[0] >= len(bits):
-        # A gap longer than any lag need not be spelt out in full.
+        # Gaps become empty frames, and need be no longer than the longest lag.
         places = np.concatenate([[0], np.minimum(np.diff(frames), reach + 1).cumsum()])
         spaced = np.zeros((places[-1] + 1, bits.shape[1]), bits.dtype)
         spaced[places] = bits
@@ -58,8 +71,8 @@ def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Period:
     near = slice(max(best - NEAR, 0), best + NEAR + 1)
     weights = np.maximum(score[near] - 0.9 * score[near].max(), 0)
     period = float(weights @ periods[near] / weights.sum())
-    alike = step[best] > ALIKE_PEAKS * cycle[best]
-    if alike and period >= 2 * SHORTEST_S * fps and _mirrored_after(bits, round(period / 4)):
+    alike = step[best] > SIMILAR_PEAKS * cycle[best]
+    if alike and period >= 2 * BRISKEST_S * fps and _mirrored_after(bits, round(period / 4)):
         period /= 2
     return Period(period, float(score[best]), curve)
 
@@ -71,17 +84,19 @@ def _mirrored_after(bits: np.ndarray, lag: int) -> bool:
     """
     pairs = np.flatnonzero(bits[:-lag].any(1) & bits[lag:].any(1))
     early, late = bits[pairs], bits[pairs + lag]
-    # Own mirror images cancel what is lopsided in the person, or only drifts.
-    return bool(2 * _unlikeness(early, late) < _unlikeness(early, early) + _unlikeness(late, late))
+    # Each frame's distance from its own mirror image is the baseline: it holds the person's asymmetry.
+    return bool(
+        2 * _mirror_distance(early, late) < _mirror_distance(early, early) + _mirror_distance(late, late)
+    )
 
 
-def _unlikeness(bits: np.ndarray, to_mirror: np.ndarray) -> int:
+def _mirror_distance(bits: np.ndarray, to_mirror: np.ndarray) -> int:
     return int(np.bitwise_count(bits ^ kernels.mirror(to_mirror)).sum())
 
 
 @lru_cache(8)
 def _candidates(fps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The periods to try, each one's prior, and the lags at its quarters."""
-    seconds = np.geomspace(SHORTEST_S, LONGEST_S, CANDIDATES)
+    seconds = np.geomspace(BRISKEST_S, LONGEST_S, CANDIDATES)
     prior = np.exp(-0.5 * (np.log(seconds / TYPICAL_S) / SPREAD) ** 2)
     return seconds * fps, prior, np.outer([0.25, 0.5, 0.75, 1, 1.25], seconds * fps)

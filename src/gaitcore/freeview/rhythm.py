@@ -6,15 +6,17 @@ peak. Turning and gesturing move them to and fro, which gives as much power at -
 difference counts.
 """
 
+import cmath
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gaitcore.freeview.cues import STEP, SWAY
-from gaitcore.freeview.period import LONGEST_S, TYPICAL_S, find_period
+from gaitcore.freeview.period import BRISKEST_S, LONGEST_S, TYPICAL_S, Period, find_period
 
-# The cycles that are searched: from a run to a slow walk that is played eight times slower.
-SHORTEST_S, SLOWEST_S = 0.42, 12.0
+# The cycles that are searched: from a walk that is played three times faster to one eight times slower.
+SHORTEST_S, SLOWEST_S = 0.33, 12.0
 # Amplitudes of the phases' circle: a side view gives 0.8, a front view 0.15, and noise 0.05.
 FAINT, CLEAR = 0.1, 0.3
 # The spectrum overrules the NAC if its peak has this many times the power at the NAC's period.
@@ -22,14 +24,14 @@ OVERRULING = 2.0
 # Slow motion must have this many times the power of all ordinary periods together.
 SLOW_POWER = 2.0
 # The NAC confirms a period only in a walk of so many cycles, and with a peak of this strength.
-CONFIRMING_CYCLES, CONFIRMING_STRENGTH = 1.3, 0.02
-# A local period is measured over this many cycles, in walks that are half as long again.
-WINDOW_CYCLES = 3
+CONFIRMING_CYCLES, CONFIRMING_STRENGTH = 1.3, 0.15
+# A local period is measured over this many cycles, in walks of at least that many.
+WINDOW_CYCLES, LOCAL_CYCLES = 3, 4.5
 # The spread, on a log scale, of the prior that keeps a local period near the whole walk's.
 PACE_SPREAD = 0.5
 # A period this many times longer or shorter than the typical one is unusual.
 UNUSUAL_PACE = 1.25
-PADDING = 8  # a spectrum is sampled this many times more finely than its resolution
+PADDING = 6  # a spectrum is sampled this many times more finely than its resolution
 
 
 class Spectrum(NamedTuple):
@@ -42,8 +44,29 @@ class Spectrum(NamedTuple):
 class Rhythm(NamedTuple):
     period: float  # frames per cycle of two steps, in most of the walk
     periods: np.ndarray  # (n,): around each frame
-    supported: bool  # whether the frames confirm it
+    support: float  # how well the NAC and the phases together confirm it; 1 is enough
     nac: np.ndarray  # at lags of 0, 1, 2... frames
+
+
+def steady_rhythm(found: Period, cues: np.ndarray, fps: float) -> Rhythm | None:
+    """The rhythm of a short walk at a usual pace, if the phases plainly agree with what the NAC `found`.
+
+    Most walks are such, and need no spectrum.
+    """
+    period, strength, curve = found
+    usual = 1 / UNUSUAL_PACE < period / (TYPICAL_S * fps) < UNUSUAL_PACE
+    if not (usual and CONFIRMING_CYCLES * max(period, TYPICAL_S * fps) < len(cues) < LOCAL_CYCLES * period):
+        return None
+    steps = cues[:, STEP].view(np.complex64)[:, 0]
+    advance = complex(np.vdot(steps[:-1], steps[1:])) / len(steps)
+    expected = 4 * math.pi / period
+    if (
+        strength < CONFIRMING_STRENGTH
+        or abs(advance) < CLEAR**2
+        or abs(cmath.phase(advance) / expected - 1) > 0.25
+    ):
+        return None
+    return Rhythm(period, np.full(len(cues), period), 1 + strength / CONFIRMING_STRENGTH, curve)
 
 
 def phase_spectrum(cues: np.ndarray, frames: np.ndarray, fps: float) -> Spectrum:
@@ -67,7 +90,7 @@ def slowdown(spectrum: Spectrum, bits: np.ndarray, frames: np.ndarray, fps: floa
     return factor
 
 
-def frames_per_walking_second(spectrum: Spectrum, fps: float) -> float:
+def typical_pace_fps(spectrum: Spectrum, fps: float) -> float:
     """The frame rate at which a clearly brisk or slow walk would have the typical period; else `fps`."""
     peak = int(spectrum.power.argmax())
     rate = float(spectrum.periods[peak]) / TYPICAL_S
@@ -76,14 +99,16 @@ def frames_per_walking_second(spectrum: Spectrum, fps: float) -> float:
 
 
 def find_rhythm(
-    bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndarray, spectrum: Spectrum
+    found: Period, frames: np.ndarray, fps: float, cues: np.ndarray, spectrum: Spectrum
 ) -> Rhythm:
-    """Find the period of a walk, and how it changes.
+    """Find the period of any walk, and how it changes.
 
     Parameters
     ----------
-    bits, frames, cues
-        The aligned frames (n, 64), their rising numbers, and what `read_cues` gives for them.
+    found
+        What the NAC gives.
+    frames, cues
+        The frames' rising numbers, and what `read_cues` gives for them.
     fps
         Frames in a second of the walker's time, so more than the file's in slow motion.
     spectrum
@@ -92,24 +117,25 @@ def find_rhythm(
     Returns
     -------
     Rhythm
-        With the typical period, and not `supported`, if the frames show none.
+        With the typical period, and no `support`, if the frames show none.
     """
-    period, strength, curve = find_period(bits, frames, fps)
-    supported = strength > CONFIRMING_STRENGTH and len(frames) > CONFIRMING_CYCLES * max(
-        period, TYPICAL_S * fps
-    )
-    ordinary = spectrum.periods <= 1.1 * LONGEST_S * fps
-    periods, power = spectrum.periods[ordinary], spectrum.power[ordinary]
-    peak, at_period = int(power.argmax()), abs(power[np.abs(periods - period).argmin()])
-    # A clip of about one cycle leaves the NAC little to compare, and there any clear peak is better.
-    margin = OVERRULING if supported else 1
-    if power[peak] > max(margin * at_period, (CLEAR if supported and strength > FAINT else FAINT) ** 2):
-        period, at_period = float(periods[peak]), power[peak]
+    period, strength, curve = found
+    repeats = len(frames) > CONFIRMING_CYCLES * max(period, TYPICAL_S * fps)
+    first = np.count_nonzero(spectrum.periods > 1.1 * LONGEST_S * fps)
+    periods, power = spectrum.periods[first:], spectrum.power[first:]
+    peak, at_period = int(power.argmax()), abs(float(power[np.abs(periods - period).argmin()]))
+    # A clip of about one cycle leaves the NAC little to compare, and there any peak is better.
+    sure = repeats and strength > CONFIRMING_STRENGTH
+    least = CLEAR if sure or periods[peak] < BRISKEST_S * fps else FAINT
+    if power[peak] > max((OVERRULING if repeats else 1) * at_period, least**2):
+        strength *= abs(periods[peak] / period - 1) < 0.1
+        period, at_period = float(periods[peak]), float(power[peak])
     local = np.full(len(frames), period)
-    if len(frames) >= 1.5 * WINDOW_CYCLES * period:
-        local, at_period = _local_periods(cues, _times(frames, fps), fps, period)
-        period = _snapped(float(np.median(local)), period)
-    return Rhythm(period, local, bool(supported or at_period > CLEAR**2), curve)
+    if len(frames) >= LOCAL_CYCLES * period:
+        local, local_power = _local_periods(cues, _times(frames, fps), fps, period)
+        period, at_period = _snapped(float(np.median(local)), period), max(at_period, local_power)
+    support = math.sqrt(at_period) / CLEAR + repeats * strength / CONFIRMING_STRENGTH
+    return Rhythm(period, local, support, curve)
 
 
 def period_within(rhythm: Rhythm, rows: slice) -> float:
@@ -157,12 +183,9 @@ def _signals(cues: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def _spectrum(signals: np.ndarray, count: int, fps: float) -> Spectrum:
     size = 1 << (PADDING * max(signals.shape[-1], 64) - 1).bit_length()
-    step, sway = np.square(np.abs(np.fft.fft(signals, size)) / count)
-    # Bin k of the step is half a bin of the cycle. A step takes two frames at least.
-    bins = np.arange(
-        int(2 * size / (SLOWEST_S * fps)) + 1, min(int(2 * size / (SHORTEST_S * fps)), size // 2)
-    )
-    halves = bins // 2
-    return Spectrum(
-        2 * size / bins, step[..., bins] - step[..., -bins] + sway[..., halves] - sway[..., -halves]
-    )
+    power = np.square(np.abs(np.fft.fft(signals, size)) / count)
+    step, sway = power[..., 1:] - power[..., :0:-1]  # from bin 1
+    # A step takes two frames at least, and has twice the frequency of the sway.
+    first, stop = int(2 * size / (SLOWEST_S * fps)) + 1, min(int(2 * size / (SHORTEST_S * fps)), size // 2)
+    bins = np.arange(first, stop)
+    return Spectrum(2 * size / bins, step[..., first - 1 : stop - 1] + sway.take((bins - 1) // 2, -1))

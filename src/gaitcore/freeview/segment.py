@@ -17,7 +17,7 @@ MIRRORED_FROM, MIRRORED_TO = 189.0, 351.0
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """The frames of a walk's cycles at one view, or a lone gait energy image (GEI)."""
+    """The frames of a walk's cycles at one view and pace, or a lone gait energy image (GEI)."""
 
     view: float  # degrees, 0-360
     start: int  # frame numbers in the source
@@ -27,7 +27,7 @@ class Segment:
     energy: np.ndarray | None = None  # (64, 64) in 0..1, mirrored likewise; only for a lone GEI
     frames: np.ndarray | None = None  # the number of each row of `bits`, if there are gaps
     view_source: str = "given"  # or "trajectory", or "appearance"
-    fps: float = DEFAULT_FPS
+    fps: float = DEFAULT_FPS  # frames in a second of the walker's time; more than the file's in slow motion
 
     @property
     def folded_view(self) -> float:
@@ -80,10 +80,12 @@ class Segment:
         return replace(self if same_side else self.mirrored(), view=view, view_source=source)
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """The stored form."""
         return {name: np.asarray(value) for name, value in vars(self).items() if value is not None}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Segment":
+        """The segment whose `arrays()` these are."""
         values: dict = {"bits": None} | {
             name: array if array.ndim else array.item() for name, array in arrays.items()
         }

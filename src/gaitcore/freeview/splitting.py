@@ -30,8 +30,8 @@ MARGIN_CYCLES = 0.5
 STRAIGHT_DEGREES = 45.0
 # A segment's longest period is at most this many times its shortest.
 PACE_RANGE = 1.15
-# Shorter scraps between gaps say little, and are used only when there is nothing else.
-SCRAP_CYCLES = 0.75
+# Shorter segments between gaps say little, and are used only when there is nothing else.
+FEWEST_CYCLES = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Splitter:
         frames = self.frames
         gaps = ((frames[1:] - frames[:-1] > self.rhythm.period).nonzero()[0] + 1).tolist()
         found = [one for ends in pairwise([0, *gaps, len(frames)]) for one in self._unbroken(*ends)]
-        least = min(max(segment.cycles for segment in found), SCRAP_CYCLES)
+        least = min(max(segment.cycles for segment in found), FEWEST_CYCLES)
         return [segment for segment in found if segment.cycles >= least]
 
     def _unbroken(self, first: int, last: int) -> Iterator[Segment]:

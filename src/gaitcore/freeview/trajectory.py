@@ -64,13 +64,15 @@ def ground_path(
     rows = [silhouettes.boxes[:, 1] - 0.5, silhouettes.centres[:, 1], silhouettes.boxes[:, 3] - 0.5]
     rays = np.stack([camera.rays(np.nan_to_num(np.stack([x - shift_x, y - shift_y], 1))) for y in rows])
     rays /= np.linalg.norm(rays[..., :2], axis=2, keepdims=True)
-    # Each landmark's ray climbs by its height above the camera over the range; solve for 1 / range.
+    # A landmark's ray has the slope (its height - the camera's) / range. Least squares gives 1 / range.
     rise = LANDMARK_HEIGHTS_M - camera.centre[2]
-    nearness = (LANDMARK_WEIGHTS * rise) @ rays[..., 2] / (LANDMARK_WEIGHTS @ rise**2)
-    return rays[1, :, :2] / np.where(np.isnan(shift_x), np.nan, nearness.clip(1e-3))[:, None]
+    inverse_range = (LANDMARK_WEIGHTS * rise) @ rays[..., 2] / (LANDMARK_WEIGHTS @ rise**2)
+    return rays[1, :, :2] / np.where(np.isnan(shift_x), np.nan, inverse_range.clip(1e-3))[:, None]
 
 
 class Line(NamedTuple):
+    """A straight walk at a steady speed."""
+
     view: float  # 0-360, at its middle
     heading: float  # degrees
     speed: float  # metres a frame

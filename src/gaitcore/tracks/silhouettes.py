@@ -16,7 +16,7 @@ from gaitcore import kernels
 from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.silhouette import Aligned
 
-# Enough to hide a call's cost, and few enough that one batch's memory serves the next.
+# Masks per kernel call: enough to amortise the call, and few enough to stay in the cache.
 MASKS_AT_ONCE = 8
 # Below this height in pixels, a leg is under two pixels wide.
 MIN_HEIGHT_PX = 16
@@ -25,8 +25,8 @@ _TOLERANCES = np.array([[0.15], [0.5]], np.float32)
 NEIGHBOURS = 5
 _WINDOW = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
 # Masks hold a second figure if a blob this tall, beside the first, is in this share of the frames.
-RIVAL_HEIGHT, RIVAL_FRAMES = 0.5, 0.2
-# Frames in which one person may leave and another come; and more body heights than anyone walks in one.
+SECOND_HEIGHT, SECOND_FRAMES = 0.5, 0.2
+# Another person may have come after a gap of so many frames, or a move of so many heights a frame.
 LONG_GAP, STEP_HEIGHTS = 25, 0.15
 
 
@@ -47,7 +47,7 @@ class Silhouettes:
 
     @classmethod
     def join(cls, parts: Sequence["Silhouettes"]) -> "Silhouettes":
-        """One after the other."""
+        """Concatenate `parts`, which are in order of time."""
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
@@ -57,6 +57,7 @@ class Silhouettes:
         return Silhouettes(*(getattr(self, f.name)[rows] for f in fields(self)))
 
     def where(self, wanted: np.ndarray) -> "Silhouettes":
+        """The rows at which the booleans `wanted` are true."""
         return self if wanted.all() else self[wanted]
 
     @cached_property
@@ -72,8 +73,8 @@ class Silhouettes:
     @property
     def crowded(self) -> bool:
         """Whether someone or something else is in the masks, so that they need tracking."""
-        rivalled = np.count_nonzero(self.rival_heights > RIVAL_HEIGHT * self.heights)
-        return bool(rivalled > RIVAL_FRAMES * np.count_nonzero(self.areas)) and not self.cropped
+        shared = np.count_nonzero(self.rival_heights > SECOND_HEIGHT * self.heights)
+        return bool(shared > SECOND_FRAMES * np.count_nonzero(self.areas)) and not self.cropped
 
     @property
     def in_turn(self) -> bool:
@@ -89,7 +90,24 @@ def align(
     image_size: tuple[int, int] | None = None,
     camera_shifts: ArrayLike | None = None,
 ) -> Silhouettes:
-    """Align every mask. For crops, give each one's (x, y) in `origins` and the whole `image_size`."""
+    """Find the person in each mask, and scale them to 64×64 pixels.
+
+    Parameters
+    ----------
+    masks
+        An (n, height, width) array, or 2-D arrays of any sizes, of uint8 or bool.
+    frames
+        Their rising numbers; 0, 1, 2... if None.
+    origins, image_size
+        For crops: the (x, y) of each in the whole picture, and that picture's width and height.
+    camera_shifts
+        (n, 2), as `Silhouettes.camera_shifts`; a fixed camera if None.
+
+    Raises
+    ------
+    ArrayError
+        If the masks have another type, or the frame numbers do not fit them.
+    """
     if isinstance(masks, np.ndarray):
         found = kernels.align_silhouettes(masks)
         sizes = np.full((len(masks), 2), image_size or masks.shape[:0:-1])

@@ -21,7 +21,7 @@ LEAST_MOTION = 0.02
 
 
 def check_known(view: float | None, fps: float | None, fov: float | None) -> None:
-    """Refuse what the user says of a recording, if it cannot be so."""
+    """Raise ArrayError if the view, frame rate or field of view that the user gave is impossible."""
     for value in view, fps, fov:
         expect(value, Real | None, "a number")
     if view is not None and not math.isfinite(view):
@@ -52,6 +52,8 @@ def check_motion(chosen: Selection, path: np.ndarray | None, source: str, notes:
 
 def _why_too_short(silhouettes: Silhouettes, kept: int, fps: float) -> str:
     heights = silhouettes.heights
+    if not len(heights):
+        return "the person is never seen whole and apart from others; film them alone, from head to foot"
     if not heights.any():
         return "every mask is empty; the person must be brighter than the background"
     if np.median(heights[heights > 0]) < MIN_HEIGHT_PX:

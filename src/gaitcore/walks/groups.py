@@ -9,7 +9,20 @@ from gaitcore.walks.walk import Walk
 
 
 def as_walks(walks: Walk | Iterable[Walk], one_person: bool = True) -> list[Walk]:
-    """One walk or many, as a list. If they are to be `one_person`'s, no two may be in view together."""
+    """One walk or many, as a list.
+
+    Parameters
+    ----------
+    walks
+        What the user gave.
+    one_person
+        Whether they are all meant to be one person's.
+
+    Raises
+    ------
+    GaitError
+        If something is not a walk, or if two of one person's walks are in view together.
+    """
     found = list(walks) if isinstance(walks, Iterable) and not isinstance(walks, str) else [walks]
     for walk in found:
         expect(walk, Walk, "a Walk, as `read_walks` gives them,")

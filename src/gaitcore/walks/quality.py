@@ -25,6 +25,8 @@ NOTED_BELOW = 0.75
 DOUBTFUL = 0.7
 # The score of a walk with so many cycles. Two are enough to pin a gait down.
 CYCLES, CYCLE_SCORES = (0.4, 1, 2), (0.55, NOTED_BELOW, 1)
+# In a walk that lasts this long, a period with less support than this means that nobody walks.
+RHYTHMIC_S, LEAST_SUPPORT = 2.0, 0.6
 # A rig's walk is doubtful if its longest step lasts this many times its shortest.
 UNEVEN_STEPS = 2.5
 
@@ -52,9 +54,13 @@ def assess(selection: Selection) -> Assessment:
     """The quality of what one camera saw."""
     count, period, swapped = len(selection.frames), selection.rhythm.period, selection.changes.swapped
     swap = int(swapped.argmax())
+    support = selection.rhythm.support
+    stepping = _sharpened(1 - float(selection.changes.idle.sum()) / count)
+    if count > RHYTHMIC_S * selection.fps:
+        stepping = min(stepping, _sharpened(support / (2 * LEAST_SUPPORT)))
     tests = [
         _figure_test(selection.figures),
-        (_sharpened(1 - float(selection.changes.idle.sum()) / count), NO_STEPS),
+        (stepping, NO_STEPS),
         (
             _length_score(count / period),
             f"{count} frames are shorter than a gait cycle of about {period:.0f}",
@@ -65,7 +71,7 @@ def assess(selection: Selection) -> Assessment:
         return _lowest(tests[:1] if tests[0][0] < POOR_BELOW else tests[1:2])
     note = f"someone else seems to take the person's place at frame {selection.frames[swap]}; cut it there"
     tests.append((_sharpened(1 - float(swapped[swap])), note))
-    if not selection.rhythm.supported and count >= period:
+    if support < 1 and count >= period:
         tests.append(
             (DOUBTFUL, f"the frames do not confirm the period of {period:.0f}; record a longer walk")
         )

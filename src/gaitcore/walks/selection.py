@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gaitcore.freeview.cues import figure_chances, read_cues
-from gaitcore.freeview.period import TYPICAL_S
-from gaitcore.freeview.rhythm import Rhythm, find_rhythm, frames_per_walking_second, phase_spectrum, slowdown
+from gaitcore.freeview.period import TYPICAL_S, find_period
+from gaitcore.freeview.rhythm import (
+    Rhythm,
+    find_rhythm,
+    phase_spectrum,
+    slowdown,
+    steady_rhythm,
+    typical_pace_fps,
+)
 from gaitcore.walks.changes import Changes, find_changes
 
 # A frame is judged with its neighbours over so many seconds: a passing flaw in the masks is no fault.
@@ -28,6 +34,7 @@ class Selection:
     changes: Changes
     rhythm: Rhythm
     slowdown: float  # how many times the recording is slowed; 1 if it is not
+    fps: float  # frames in a second of the walker's time
 
 
 def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection:
@@ -40,27 +47,32 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
     fps
         The recording's frames a second.
     """
-    cues, rows = read_cues(bits), np.arange(len(bits))
-    spectrum = phase_spectrum(cues, frames, fps)
-    slowed = slowdown(spectrum, bits, frames, fps)
-    rate = slowed * fps if slowed > 1 else frames_per_walking_second(spectrum, fps)
-    figures = figure_chances(cues)
+    cues, rows, found = read_cues(bits), np.arange(len(bits)), find_period(bits, frames, fps)
+    figures, rhythm, slowed, pace = figure_chances(cues), steady_rhythm(found, cues, fps), 1.0, fps
+    if rhythm is None:
+        spectrum = phase_spectrum(cues, frames, fps)
+        slowed = slowdown(spectrum, bits, frames, fps)
+        pace = slowed * fps if slowed > 1 else typical_pace_fps(spectrum, fps)
 
-    def chosen(good: np.ndarray, seconds: float) -> np.ndarray | None:
-        """Where `good`, from 0 to 1, is mostly so; None if that is everywhere, or too seldom."""
-        if good.min() > 0.5:
-            return None
-        wanted = cv2.blur(good[None], (int(seconds * rate) | 1, 1))[0] > 0.5
-        enough = max(min(len(good) / 2, ENOUGH_CYCLES * TYPICAL_S * rate), TYPICAL_S * rate / 2, 3)
-        return wanted if enough <= np.count_nonzero(wanted) < len(wanted) else None
-
-    if (whole := chosen(figures[0], WHOLE_S)) is not None:
+    if (whole := _mostly(figures[0], WHOLE_S, pace)) is not None:
         rows, bits, frames, cues = rows[whole], bits[whole], frames[whole], cues[whole]
-    changes = find_changes(bits, frames, rate, cues)
-    if (stepping := chosen(1 - changes.idle, STEPPING_S)) is not None:
+    changes = find_changes(bits, frames, pace, cues)
+    if (stepping := _mostly(1 - changes.idle, STEPPING_S, pace)) is not None:
         rows, bits, frames, cues = rows[stepping], bits[stepping], frames[stepping], cues[stepping]
-        changes = Changes(changes.idle[stepping], find_changes(bits, frames, rate, cues).swapped)
+        changes = Changes(changes.idle[stepping], find_changes(bits, frames, pace, cues).swapped)
+
     if len(rows) < figures.shape[1] or slowed > 1:
-        spectrum, figures = phase_spectrum(cues, frames, slowed * fps), figures[:, rows]
-    rhythm = find_rhythm(bits, frames, slowed * fps, cues, spectrum)
-    return Selection(rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed)
+        fps, figures = slowed * fps, figures[:, rows]
+        found, spectrum, rhythm = find_period(bits, frames, fps), phase_spectrum(cues, frames, fps), None
+    rhythm = rhythm or find_rhythm(found, frames, fps, cues, spectrum)
+    return Selection(rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed, fps)
+
+
+def _mostly(good: np.ndarray, seconds: float, fps: float) -> np.ndarray | None:
+    """Where the chances `good` average over a half; None if that is everywhere, or in too few frames."""
+    if good.min() > 0.5:
+        return None
+    width = int(seconds * fps) | 1
+    wanted = np.convolve(np.pad(good, width // 2, "symmetric"), np.ones(width), "valid") > width / 2
+    enough = max(min(len(good) / 2, ENOUGH_CYCLES * TYPICAL_S * fps), TYPICAL_S * fps / 2, 3)
+    return wanted if enough <= np.count_nonzero(wanted) < len(wanted) else None

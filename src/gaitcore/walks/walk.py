@@ -28,18 +28,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Walk:
-    """A `CameraWalk` or a `RigWalk`."""
+    """One person's walk: a `CameraWalk` or a `RigWalk`.
+
+    Attributes
+    ----------
+    source : str
+        The file or folder that it was read from.
+    period : float
+        Frames in a gait cycle of two steps.
+    fps : float
+        Frames in a second of the recording.
+    start, stop : int
+        Its first frame in the source, and one past its last.
+    track : int or None
+        Which of the source's people it is, if they were tracked.
+    quality : float
+        From 0 to 1: how surely it shows one whole, upright person who takes steps.
+    notes : tuple of str
+        What lowered the quality, worst first.
+    companions : tuple of Walk
+        The other walks of the recording that are in view at the same time. They are not stored.
+    """
 
     engine: ClassVar[str]
     source: str
-    period: float  # frames per cycle of two steps
+    period: float
     fps: float
-    start: int  # frame numbers in the source
+    start: int
     stop: int
-    track: int | None = None  # which of the source's people it is, if they were tracked
-    quality: float = 1.0  # 0 to 1: how surely it shows one whole, upright person who takes steps
-    notes: tuple[str, ...] = ()  # what lowered the quality
-    # The other walks of the recording that are in view at the same time. They are not stored.
+    track: int | None = None
+    quality: float = 1.0
+    notes: tuple[str, ...] = ()
     companions: tuple["Walk", ...] = field(default=(), repr=False)
 
     @property
@@ -57,7 +76,42 @@ class Walk:
         camera: Camera | None = None,
         source: str = "masks",
     ) -> "CameraWalk":
-        """The walk of the one person in `masks` (frames, height, width); the rest is as for `read_walks`."""
+        """Make the walk of the one person in some masks.
+
+        Parameters
+        ----------
+        masks
+            (frames, height, width), whole pictures or crops, with the person brighter than the background.
+        view
+            Degrees between the person's heading and their line of sight to the camera. Estimated if None.
+        fps
+            Frames in a second.
+        fov
+            Degrees across the picture of an uncalibrated camera; 50 if None.
+        camera
+            A calibrated camera, from `calibration.camera(name)`.
+        source
+            What errors and galleries call the masks.
+
+        Returns
+        -------
+        CameraWalk
+            It may be `poor`.
+
+        Raises
+        ------
+        NoWalkError
+            If the masks show several figures, too few frames of one, or one that does not move.
+        ArrayError
+            If the masks or a number cannot be what they should.
+
+        Examples
+        --------
+        >>> from gaitcore import Walk, simulate
+        >>> walk = Walk.from_masks(simulate.side_on(simulate.Walker.random(1)))
+        >>> walk.poor, walk.segments[0].view_source
+        (False, 'trajectory')
+        """
         checked = as_masks(masks, source=source)
         silhouettes = align(checked if checked.stack is None else checked.stack)
         if silhouettes.crowded:
@@ -68,7 +122,7 @@ class Walk:
 
     @property
     def samples(self) -> Sequence[Any]:
-        """What a model turns into templates, one each."""
+        """The segments, or the rig's template: a model makes one feature vector of each."""
         raise NotImplementedError
 
     def overlaps(self, other: "Walk") -> bool:
@@ -77,19 +131,20 @@ class Walk:
         return tracked and self.source == other.source and self.start < other.stop and other.start < self.stop
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """All that a model needs, with no pickle. A gallery keeps this."""
-        facts = {
+        """The stored form, which a gallery keeps: named arrays that hold all that a model needs."""
+        fields = {
             name: getattr(self, name)
             for name in ("engine", "source", "period", "fps", "start", "stop", "track", "quality")
         }
         samples = {str(index): sample.arrays() for index, sample in enumerate(self.samples)}
-        return flatten({**facts, "notes": np.array(self.notes, str), "samples": len(samples), **samples})
+        return flatten({**fields, "notes": np.array(self.notes, str), "samples": len(samples), **samples})
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Walk":
+        """The walk whose `arrays()` these are, in this release or an earlier one."""
         names = ("source", "period", "fps", "start", "stop", "track", "quality")
-        facts: dict[str, Any] = {name: arrays[name].item() for name in names if name in arrays}
-        facts["notes"] = tuple(arrays["notes"].tolist())
+        fields: dict[str, Any] = {name: arrays[name].item() for name in names if name in arrays}
+        fields["notes"] = tuple(arrays["notes"].tolist())
         samples: list[dict[str, np.ndarray]] = [{} for _ in range(arrays["samples"])]
         for key, array in arrays.items():
             if "/" in key:
@@ -97,25 +152,35 @@ class Walk:
                 samples[int(index)][name] = array
         if arrays["engine"] == CameraWalk.engine:
             segments = list(map(Segment.from_arrays, samples))
-            if "quality" not in facts:  # release 0.1.0 stored none
-                facts |= assess_segments(segments)._asdict()
-            return CameraWalk(**facts, segments=segments)
+            if "quality" not in fields:  # release 0.1.0 stored none
+                fields |= assess_segments(segments)._asdict()
+            return CameraWalk(**fields, segments=segments)
         from gaitcore.volumetric import RigTemplate
 
         template = RigTemplate.from_arrays(samples[0])
-        if "quality" not in facts:
-            facts |= assess_template(template)._asdict()
-        return RigWalk(**facts, template=template)
+        if "quality" not in fields:
+            fields |= assess_template(template)._asdict()
+        return RigWalk(**fields, template=template)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CameraWalk(Walk):
+    """A walk that one camera saw.
+
+    Attributes
+    ----------
+    segments : list of Segment
+        Its stretches of one view and pace, in order of time.
+    nac : numpy.ndarray or None
+        The normalised autocorrelation at lags of 0, 1, 2... frames. It is not stored.
+    path : numpy.ndarray or None
+        (n, 3): each frame's number, and x and y in metres from the camera, if that gave a view. Not stored.
+    """
+
     engine = "camera"
     segments: list[Segment]
-    nac: np.ndarray | None = field(default=None, repr=False)  # at lags of 0, 1, 2... frames
-    path: np.ndarray | None = field(
-        default=None, repr=False
-    )  # (n, 3): frame, and x and y in metres from the camera
+    nac: np.ndarray | None = field(default=None, repr=False)
+    path: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def samples(self) -> list[Segment]:
@@ -132,7 +197,7 @@ class CameraWalk(Walk):
         source: str = "",
         track: int | None = None,
     ) -> "CameraWalk":
-        """Find the period and the segments, or raise NoWalkError with the reason."""
+        """As `Walk.from_masks`, for the aligned `silhouettes` of the person who is numbered `track`."""
         check_known(view, fps, fov)
         expect(camera, Camera | None, "a calibration's camera(name)")
         kept, fps = usable(silhouettes), float(fps)
@@ -143,7 +208,7 @@ class CameraWalk(Walk):
         if quality < POOR_BELOW:
             check_motion(chosen, path, source, notes)
         rhythm = chosen.rhythm
-        splitter = Splitter(chosen.bits, chosen.frames, chosen.cues, rhythm, chosen.slowdown * fps, path)
+        splitter = Splitter(chosen.bits, chosen.frames, chosen.cues, rhythm, chosen.fps, path)
         segments = splitter.segments(view)
         traced = path is not None and any(segment.view_source == "trajectory" for segment in segments)
         start, last = kept.frames[[0, -1]].tolist()
@@ -159,14 +224,16 @@ class CameraWalk(Walk):
         check_known(view, DEFAULT_FPS, None)
         period = TYPICAL_S * DEFAULT_FPS
         segment = with_view(Segment(0.0, 0, 1, period, None, align_energy(gei, source)), view)
-        facts = assess_segments([segment])._asdict()
+        fields = assess_segments([segment])._asdict()
         return cls(
-            source=source, period=period, fps=DEFAULT_FPS, start=0, stop=1, segments=[segment], **facts
+            source=source, period=period, fps=DEFAULT_FPS, start=0, stop=1, segments=[segment], **fields
         )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RigWalk(Walk):
+    """A walk that a rig of calibrated cameras saw. Its `template` is the mean volume at each phase."""
+
     engine = "rig"
     template: "RigTemplate" = field(repr=False)
 
@@ -176,6 +243,7 @@ class RigWalk(Walk):
 
     @classmethod
     def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> "RigWalk":
-        facts = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
+        """The walk of the person who is numbered `track` in `source`."""
+        fields = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
         quality, notes = assess_template(template)
-        return cls(source=source, track=track, template=template, quality=quality, notes=notes, **facts)
+        return cls(source=source, track=track, template=template, quality=quality, notes=notes, **fields)

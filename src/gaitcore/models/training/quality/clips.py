@@ -19,7 +19,8 @@ PEOPLE = 3  # who walk each scene's path, so that one can take another's place
 SPOILT_FRAMES = 4  # of each kind that a walk lends itself to
 FAULT_SHARES = np.array([3, 2, 1.5, 2, 1.5, 1.5, 1, 0.7]) / 13.2  # of FIGURES[1:]
 # The share of scenes in which people turn, and the sharpest turn in degrees a metre.
-TURNING, SHARPEST_TURN = 0.4, 65
+TURNING, SHARPEST_TURN = 0.35, 65
+CORNERS = 0.15  # the share in which they round a corner or turn back
 
 
 class Clip(NamedTuple):
@@ -60,8 +61,10 @@ def simulated_scene(number: int, walker_of: Callable[[int], Walker] = Walker.ran
         walker = walker_of(FIRST_SEED + PEOPLE * number + person)
         outfit = Outfit(rng.random() < 0.2, rng.choice(BAGS) if rng.random() < 0.25 else None)
         motion = walker.walk(path, outfit=outfit, pace=pace * rng.lognormal(0, 0.05), fps=fps)
-        if rng.random() < 0.25:
-            motion = _reposed(motion, walker, _arms(len(motion), fps, rng.random() < 0.3, rng))
+        arms = _arms(len(motion), fps, rng.random() < 0.25, rng) if rng.random() < 0.3 else {}
+        motion = _reposed(
+            motion, walker, arms | (_glances(len(motion), fps, rng) if rng.random() < 0.4 else {})
+        )
         films.append(filmed(motion))
         walks.append(clip(motion, films[-1]))
     idle = _idle(motion, walker, fps, rng)
@@ -73,10 +76,12 @@ def simulated_scene(number: int, walker_of: Callable[[int], Walker] = Walker.ran
 
 
 def _path(rng: np.random.Generator) -> np.ndarray:
-    """An arc about the origin, two or three cycles long."""
-    along = np.linspace(-0.5, 0.5, 24) * rng.uniform(2.8, 4.2)
+    """A line, an arc or a corner about the origin, two or three cycles long."""
+    along = np.linspace(-0.5, 0.5, 40) * rng.uniform(2.8, 4.2)
     bend = np.radians(rng.uniform(-1, 1) * SHARPEST_TURN) * (rng.random() < TURNING)
-    points = np.exp(1j * bend * along).cumsum() * (along[1] - along[0])
+    corner = rng.uniform(-0.5, 0.5) * np.pi * (rng.random() < CORNERS)
+    headings = bend * along + corner * np.tanh((along - rng.normal(0, 0.4)) / rng.uniform(0.15, 0.5))
+    points = np.exp(1j * headings).cumsum() * (along[1] - along[0])
     points -= points.mean()
     return np.c_[points.real, points.imag]
 
@@ -98,6 +103,8 @@ def _camera(rng: np.random.Generator) -> Camera:
 
 def _reposed(motion: Motion, walker: Walker, angles: dict[int, np.ndarray]) -> Motion:
     """`motion` with some bones at other `angles` (frames, 3) to the heading."""
+    if not angles:
+        return motion
     turns = motion.poses[..., :3].copy()
     for bone, degrees in angles.items():
         turns[:, bone] = turns[:, GROUND] @ rotations(degrees)
@@ -116,6 +123,15 @@ def _arms(count: int, fps: float, waving: bool, rng: np.random.Generator) -> dic
         for bone, held in (ARM, arm), (FOREARM, forearm):
             angles[bone + side] = outwards * ((7, 0, 0) + raised * (held + wave * rng.normal(0, 30, 3)))
     return angles
+
+
+def _glances(count: int, fps: float, rng: np.random.Generator) -> dict[int, np.ndarray]:
+    """The head turns and nods, and sometimes the trunk stoops."""
+    moments = rng.uniform(0.25, 0.8, 16).cumsum() - 0.5
+    keys = rng.normal(0, (3, 12, 30), (8, 3)).repeat(2, 0)
+    head = np.transpose([np.interp(np.arange(count) / fps, moments, key) for key in keys.T])
+    stoop = np.array([0, -rng.exponential(7), 0]) if rng.random() < 0.4 else None
+    return {HEAD: head} if stoop is None else {HEAD: head + stoop, CHEST: 0.3 * head + stoop}
 
 
 def _idle(motion: Motion, walker: Walker, fps: float, rng: np.random.Generator) -> Motion:

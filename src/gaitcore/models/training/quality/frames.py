@@ -80,7 +80,9 @@ def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:
         def counts(frames: np.ndarray) -> np.ndarray:
             return pixel_counts(frames if side > 0 else kernels.mirror(frames))
 
-        moving = np.concatenate([counts(np.r_[bits[rows[0]], marred[rows[1]]]), counts(bits[pooled]).mean(1, dtype=np.float32)])
+        moving = np.concatenate(
+            [counts(np.r_[bits[rows[0]], marred[rows[1]]]), counts(bits[pooled]).mean(1, dtype=np.float32)]
+        )
         others = (
             counts(still[:, rng.integers(16)]),
             counts(still[:8]).mean(1, dtype=np.float32),
@@ -97,10 +99,9 @@ def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:
         standing = (torch.arange(whole) >= len(moving)).float()
         first, second = outputs[: len(pairs), cues.SHAPE].chunk(2)
         likeness = first @ second.T - (second**2).sum(1) / 2
+        kinds = np.r_[[0] * whole, figures[bad]]
         return (
-            functional.cross_entropy(
-                outputs[:, cues.FIGURE], torch.from_numpy(np.r_[[0] * whole, figures[bad]])
-            )
+            functional.cross_entropy(outputs[:, cues.FIGURE], torch.from_numpy(kinds))
             + STEP_WEIGHT * _phase_loss(outputs[:whole, cues.STEP], cycle**2)
             + SWAY_WEIGHT * _phase_loss(outputs[:whole, cues.SWAY], sway)
             + VIEW_WEIGHT

@@ -13,7 +13,7 @@ from gaitcore.simulate.makehuman import MakeHuman
 SCENES = 3600
 # One scene in so many has mesh bodies, which take five times as long to draw as ellipsoids.
 MESH_EVERY = 4
-FRAME_STEPS, CHANGE_STEPS = 4000, 4000
+FRAME_STEPS, CHANGE_STEPS = 6000, 3000
 
 
 def simulated_scenes(assets: str | PathLike[str]) -> list[Scene]:

@@ -8,10 +8,11 @@ import torch
 from torch.nn import functional
 
 from gaitcore.freeview.cues import Perceptron, pixel_counts
+from gaitcore.kernels.changes import change_features
 from gaitcore.models.training.quality.clips import Clip, Scene
 from gaitcore.models.training.quality.frames import trained
-from gaitcore.models.training.quality.spoiling import degraded
-from gaitcore.walks.changes import SHORTEST_PART_S, change_features
+from gaitcore.models.training.quality.spoiling import degraded, phantom
+from gaitcore.walks.changes import SHORTEST_PART_S
 
 HIDDEN = 48, 32
 BATCH, SWAPS_IN_BATCH = 1024, 64
@@ -88,12 +89,12 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
                 yield walking(bits, join if start else count, gap, swapped=second is not walk)
 
     idle = scene.idle.bits if rng.random() < 0.9 else walk.bits[[count // 2] * len(scene.idle.bits)]
-    parts = [idle[: rng.integers(min(least, len(idle)), len(idle) + 1)], walk.bits][
-        :: rng.choice([1, -1])
-    ]
+    parts = [idle[: rng.integers(min(least, len(idle)), len(idle) + 1)], walk.bits][:: rng.choice([1, -1])]
     yield Splice(
         np.concatenate(parts), fps, np.concatenate([[part is not walk.bits] * len(part) for part in parts])
     )
     if rng.random() < 0.08:  # frames in the wrong order
         idle = rng.permutation(walk.bits)
+    elif rng.random() < 0.15:
+        idle = phantom(idle[0], 40, 0.7 * rng.random(), rng)
     yield Splice(idle, fps * rng.uniform(1, 2), np.ones(len(idle), bool))

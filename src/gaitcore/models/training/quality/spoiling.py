@@ -1,5 +1,7 @@
 """Changes to simulated masks: those that leave a good walk, and those that make a poor one."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -131,7 +133,9 @@ def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarr
         length = 1 + int(fps * rng.exponential(0.6))
         first = rng.integers(-length // 2, len(masks))
         run = masks[max(first, 0) : max(first + length, 1)]
-        kind = rng.choice(["feet", "head", "side", "hole", "blob", "outline"], p=[0.2, 0.2, 0.1, 0.25, 0.1, 0.15])
+        kind = rng.choice(
+            ["feet", "head", "side", "hole", "blob", "outline"], p=[0.2, 0.2, 0.1, 0.25, 0.1, 0.15]
+        )
         depth, wander = rng.random(), rng.normal(0, 0.6, (len(run), 2)).cumsum(0)
         centre, size = (rng.normal(32, 5), 66 * rng.random() ** 1.5), rng.uniform(4, 16, 2)
         for mask, (x, y) in zip(run, wander, strict=True):
@@ -143,7 +147,23 @@ def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarr
                 mask[:, :: 1 if centre[0] > 32 else -1][:, : max(int(24 + 6 * depth + x), 0)] = 0
             elif kind == "outline":
                 rows = slice(None, int(20 + 100 * depth))
-                mask[rows] = (cv2.dilate if centre[0] > 32 else cv2.erode)(mask[rows], np.ones((2, 2), np.uint8))
+                mask[rows] = (cv2.dilate if centre[0] > 32 else cv2.erode)(
+                    mask[rows], np.ones((2, 2), np.uint8)
+                )
             else:
                 cv2.ellipse(mask, ((centre[0] + x, centre[1] + y), size, 0), 255 * (kind == "blob"), -1)
     return kernels.align_silhouettes(masks).bits
+
+
+def phantom(frame: np.ndarray, count: int, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """Aligned frames (count, 64) of what a segmenter draws on scenery: a vague person, whose outline flickers.
+
+    `frame` is an aligned frame to start from. With a `strength` of 1 little of it is left.
+    """
+    body = cv2.GaussianBlur(kernels.unpack(frame).astype(np.float32), (0, 0), 1 + 3 * strength)
+    cells, memory = rng.integers(6, 16), rng.uniform(0.5, 0.95)
+    noise = rng.standard_normal((count, cells, cells), np.float32)
+    for earlier, later in pairwise(noise):
+        later[:] = memory * earlier + np.sqrt(1 - memory**2) * later
+    fields = np.array([cv2.resize(field, (64, 64)) for field in noise])
+    return kernels.align_silhouettes(body + (0.08 + 0.25 * strength) * fields > 0.45).bits

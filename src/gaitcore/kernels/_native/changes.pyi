@@ -1,0 +1,3 @@
+import numpy as np
+
+def features(bits: np.ndarray, times: np.ndarray, cues: np.ndarray, fps: float) -> np.ndarray: ...

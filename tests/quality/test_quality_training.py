@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from gaitcore.freeview.cues import FIGURE, pixel_counts
+
+pytest.importorskip("torch")
+
+
+def test_both_networks_learn_from_a_few_scenes(monkeypatch):
+    from gaitcore.models.training.quality import clips, frames, sequences
+
+    monkeypatch.setattr(frames, "SCENES_AT_ONCE", 16)
+    monkeypatch.setattr(frames, "GEIS", 4)
+    scenes = [clips.simulated_scene(number) for number in range(16)]
+    network = frames.train_frames(scenes, 40)
+    good, bad = (
+        np.concatenate(part) for part in zip(*((s.walks[0].bits, s.spoilt) for s in scenes), strict=True)
+    )
+    whole = [network(pixel_counts(bits).astype(np.float32))[:, FIGURE].argmax(1) == 0 for bits in (good, bad)]
+    assert whole[0].mean() > 0.8 > 0.4 > whole[1].mean()
+    assert all(
+        np.isfinite(array).all() for array in sequences.train_changes(scenes, network, 5).arrays().values()
+    )
