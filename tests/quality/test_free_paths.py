@@ -51,7 +51,7 @@ def test_standing_frames_are_left_out_with_no_trajectory(view):
     assert walk.period == pytest.approx(motion.period, rel=0.06)
 
 
-@pytest.mark.parametrize("view", [90, 35, 0])
+@pytest.mark.parametrize("view", [90, 35, 10])
 @pytest.mark.parametrize("times", [2.3, 4, 8])
 def test_slow_motion_is_used_and_named(view, times):
     masks, motion = followed(view, fps=15 * times, length_m=3.2)

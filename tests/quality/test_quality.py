@@ -54,7 +54,7 @@ def waving(masks):
 def flickering(masks):
     """What a segmenter may draw on a tree."""
     rng = np.random.default_rng(0)
-    noise = cv2.blur(rng.normal(size=(90, 100)), (1, 5)).reshape(-1, 10, 10)
+    noise = cv2.blur(rng.normal(size=(250, 100)), (1, 5)).reshape(-1, 10, 10)
     body = cv2.GaussianBlur(masks[20], (0, 0), 3)
     return np.array([body + 80 * cv2.resize(field, body.shape[::-1]) > 128 for field in noise])
 

@@ -19,6 +19,8 @@ from gaitcore.freeview.period import BRISKEST_S, LONGEST_S, TYPICAL_S, Period, f
 SHORTEST_S, SLOWEST_S = 0.33, 12.0
 # Amplitudes of the phases' circle: a side view gives 0.8, a front view 0.15, and noise 0.05.
 FAINT, CLEAR = 0.1, 0.3
+# An amplitude that holds through most of a long walk is clear from this size.
+LASTING = 0.18
 # The spectrum overrules the NAC if its peak has this many times the power at the NAC's period.
 OVERRULING = 2.0
 # Slow motion must have this many times the power of all ordinary periods together.
@@ -45,6 +47,7 @@ class Rhythm(NamedTuple):
     period: float  # frames per cycle of two steps, in most of the walk
     periods: np.ndarray  # (n,): around each frame
     support: float  # how well the NAC and the phases together confirm it; 1 is enough
+    stepping: bool  # whether the phases alone show steps; from the front they may not
     nac: np.ndarray  # at lags of 0, 1, 2... frames
 
 
@@ -66,7 +69,7 @@ def steady_rhythm(found: Period, cues: np.ndarray, fps: float) -> Rhythm | None:
         or abs(cmath.phase(advance) / expected - 1) > 0.25
     ):
         return None
-    return Rhythm(period, np.full(len(cues), period), 1 + strength / CONFIRMING_STRENGTH, curve)
+    return Rhythm(period, np.full(len(cues), period), 1 + strength / CONFIRMING_STRENGTH, True, curve)
 
 
 def phase_spectrum(cues: np.ndarray, frames: np.ndarray, fps: float) -> Spectrum:
@@ -79,14 +82,18 @@ def slowdown(spectrum: Spectrum, bits: np.ndarray, frames: np.ndarray, fps: floa
     count = np.count_nonzero(spectrum.periods > LONGEST_S * fps)
     peak = int(spectrum.power.argmax())
     power, period = spectrum.power[peak], float(spectrum.periods[peak])
-    if peak >= count or power < FAINT**2 or period > 2.5 * len(frames):
+    if peak >= count or power < (FAINT / 2) ** 2 or period > 2.5 * len(frames):
         return 1.0
     if spectrum.power[:count].sum() < SLOW_POWER * spectrum.power[count:].clip(0).sum():
         return 1.0
     factor = period / (TYPICAL_S * fps)
     if power < CLEAR**2:
         slow, ordinary = (find_period(bits, frames, rate) for rate in (factor * fps, fps))
-        return factor if slow.strength > ordinary.strength and len(frames) > period else 1.0
+        return (
+            factor
+            if slow.strength > max(ordinary.strength, 2 * CONFIRMING_STRENGTH) and len(frames) > period
+            else 1.0
+        )
     return factor
 
 
@@ -125,17 +132,17 @@ def find_rhythm(
     periods, power = spectrum.periods[first:], spectrum.power[first:]
     peak, at_period = int(power.argmax()), abs(float(power[np.abs(periods - period).argmin()]))
     # A clip of about one cycle leaves the NAC little to compare, and there any peak is better.
-    sure = repeats and strength > CONFIRMING_STRENGTH
-    least = CLEAR if sure or periods[peak] < BRISKEST_S * fps else FAINT
+    least = CLEAR if periods[peak] < BRISKEST_S * fps else min(max(FAINT, 1.3 * repeats * strength), CLEAR)
     if power[peak] > max((OVERRULING if repeats else 1) * at_period, least**2):
         strength *= abs(periods[peak] / period - 1) < 0.1
         period, at_period = float(periods[peak]), float(power[peak])
-    local = np.full(len(frames), period)
+    local, support = np.full(len(frames), period), math.sqrt(at_period) / CLEAR
     if len(frames) >= LOCAL_CYCLES * period:
         local, local_power = _local_periods(cues, _times(frames, fps), fps, period)
-        period, at_period = _snapped(float(np.median(local)), period), max(at_period, local_power)
-    support = math.sqrt(at_period) / CLEAR + repeats * strength / CONFIRMING_STRENGTH
-    return Rhythm(period, local, support, curve)
+        period = _snapped(float(np.median(local)), period)
+        support = max(support, math.sqrt(local_power) / LASTING)
+    stepping = support * CLEAR > LASTING
+    return Rhythm(period, local, support + repeats * strength / CONFIRMING_STRENGTH, stepping, curve)
 
 
 def period_within(rhythm: Rhythm, rows: slice) -> float:

@@ -15,11 +15,13 @@ from gaitcore.kernels.changes import VIEW_DRIFTS, change_features
 SHORTEST_PART_S = 0.6
 # Faster recordings are thinned to about the rate that the network learnt from.
 LEARNT_FPS = 20
-# Real masks jump more often than simulated ones, so this much is taken off the log-odds of a swap.
-SWAP_MARGIN = 1.5
+# Real masks jump more often than simulated ones, so this much is taken off the log-odds of each answer.
+IDLE_MARGIN, SWAP_MARGIN = 1.5, 1.5
 # A real person's shape also changes more in a turn. The margin grows by this much for each unit by which
-# the view drifts more than it does in a straight walk past the camera.
-TURN_MARGIN, STRAIGHT_DRIFT = 2.0, 4.0
+# the view drifts more than it does in a straight walk past the camera, up to a limit.
+TURN_MARGIN, STRAIGHT_DRIFT, MOST_TURN_MARGIN = 4.0, 3.5, 7.0
+# The log-odds are then scaled up, so that a walk is seldom noted for a swap without being poor.
+SWAP_GAIN = 3
 
 
 class Changes(NamedTuple):
@@ -43,8 +45,12 @@ def find_changes(bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndar
     rate = fps / stride
     features = change_features(bits[::stride], (frames[::stride] - frames[0]) // stride, cues[::stride], rate)
     logits = built_in_networks()["changes"](features).T
-    turning = np.maximum(np.maximum(*features[:, VIEW_DRIFTS].T) - STRAIGHT_DRIFT, 0)
-    logits[1] -= SWAP_MARGIN + TURN_MARGIN * turning
+    if logits[1].max() > 0:
+        around = features[:, VIEW_DRIFTS].mean(1)
+        drift = (around + around.mean()) / 2
+        logits[1] -= (TURN_MARGIN * (drift - STRAIGHT_DRIFT)).clip(0, MOST_TURN_MARGIN)
+    logits[0] -= IDLE_MARGIN
+    logits[1] = SWAP_GAIN * (logits[1] - SWAP_MARGIN)
     edge = max(round(SHORTEST_PART_S * rate), 1)
     logits[1, :edge] = logits[1, -edge:] = -np.inf
     return Changes(*(0.5 + 0.5 * np.tanh(0.5 * logits)).repeat(stride, 1)[:, : len(bits)])

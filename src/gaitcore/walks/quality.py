@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gaitcore.freeview.cues import FIGURES, energy_cues, figure_chances
+from gaitcore.freeview.period import TYPICAL_S
 from gaitcore.freeview.segment import Segment
 from gaitcore.walks.selection import Selection, select_frames
 
@@ -27,6 +28,8 @@ DOUBTFUL = 0.7
 CYCLES, CYCLE_SCORES = (0.4, 1, 2), (0.55, NOTED_BELOW, 1)
 # In a walk that lasts this long, a period with less support than this means that nobody walks.
 RHYTHMIC_S, LEAST_SUPPORT = 2.0, 0.6
+# A walker's legs move half as much as their upper body or more, and a waving person's a sixth or less.
+LEAST_LEG_MOTION, UPPER_BODY, LEGS = 0.3, slice(0, 36), slice(44, 64)
 # A rig's walk is doubtful if its longest step lasts this many times its shortest.
 UNEVEN_STEPS = 2.5
 
@@ -58,6 +61,8 @@ def assess(selection: Selection) -> Assessment:
     stepping = _sharpened(1 - float(selection.changes.idle.sum()) / count)
     if count > RHYTHMIC_S * selection.fps:
         stepping = min(stepping, _sharpened(support / (2 * LEAST_SUPPORT)))
+    if not selection.rhythm.stepping:
+        stepping = min(stepping, _sharpened(_leg_motion(selection) / (2 * LEAST_LEG_MOTION)))
     tests = [
         _figure_test(selection.figures),
         (stepping, NO_STEPS),
@@ -103,6 +108,17 @@ def assess_template(template: "RigTemplate") -> Assessment:
 
 def _figure_test(chances: np.ndarray) -> tuple[float, str]:
     return _sharpened(float(chances[0])), FIGURE_NOTES[FIGURES[1 + int(chances[1:].argmax())]]
+
+
+def _leg_motion(selection: Selection) -> float:
+    """How much the rows of the legs change in width over a quarter of a cycle, over those of the upper body.
+
+    Widths ignore the sideways shift that a raised arm gives to the whole aligned figure.
+    """
+    widths = np.bitwise_count(selection.bits).astype(np.int8)
+    lag = max(min(round(TYPICAL_S * selection.fps / 4), len(widths) // 2), 1)
+    changes = np.abs(widths[lag:] - widths[:-lag]).sum(0)
+    return float(changes[LEGS].mean() / max(changes[UPPER_BODY].mean(), 1))
 
 
 def _length_score(cycles: float) -> float:

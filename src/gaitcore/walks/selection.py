@@ -20,6 +20,8 @@ from gaitcore.walks.changes import Changes, find_changes
 WHOLE_S, STEPPING_S = 0.2, 0.5
 # Frames are left out only if what remains is most of the track, or as many cycles as this.
 ENOUGH_CYCLES = 1.5
+# The best frames of a figure that is hidden throughout pass as whole too, but with less than this chance.
+PLAINLY_WHOLE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,8 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
         slowed = slowdown(spectrum, bits, frames, fps)
         pace = slowed * fps if slowed > 1 else typical_pace_fps(spectrum, fps)
 
-    if (whole := _mostly(figures[0], WHOLE_S, pace)) is not None:
+    whole = _mostly(figures[0], WHOLE_S, pace)
+    if whole is not None and figures[0, whole].mean() > PLAINLY_WHOLE:
         rows, bits, frames, cues = rows[whole], bits[whole], frames[whole], cues[whole]
     changes = find_changes(bits, frames, pace, cues)
     if (stepping := _mostly(1 - changes.idle, STEPPING_S, pace)) is not None:

@@ -17,7 +17,7 @@ from gaitcore.simulate.skeleton import ARM, CHEST, FOOT, FOREARM, GROUND, HEAD, 
 FIRST_SEED = 3 * 10**12  # far from the walkers of the tests and of the other networks
 PEOPLE = 3  # who walk each scene's path, so that one can take another's place
 SPOILT_FRAMES = 4  # of each kind that a walk lends itself to
-FAULT_SHARES = np.array([3, 2, 1.5, 2, 1.5, 1.5, 1, 0.7]) / 13.2  # of FIGURES[1:]
+FAULT_SHARES = np.array([3, 2, 1.5, 2, 1.5, 1.5, 1, 1.5]) / 14  # of FIGURES[1:]
 # The share of scenes in which people turn, and the sharpest turn in degrees a metre.
 TURNING, SHARPEST_TURN = 0.35, 65
 CORNERS = 0.15  # the share in which they round a corner or turn back

@@ -21,6 +21,8 @@ VIEWS = np.arange(0, 360, 10)
 VIEW_BLUR = 6.0  # degrees: hips and shoulders twist, so a frame shows its view no better
 # Someone else in the same scene is the rival that matters, and counts as e to this power others.
 SAME_SCENE = 5.0
+# Real masks are rougher than simulated ones, so this much is taken off the logit of each of `FIGURES`.
+FIGURE_MARGINS = np.array([0, 0.5, 2, 3, 2.2, 3.5, 3, 2, 2], np.float32)
 # The weights of the losses beside the figure's.
 STEP_WEIGHT, SWAY_WEIGHT, VIEW_WEIGHT, STANDING_WEIGHT, SHAPE_WEIGHT = 3.0, 2.0, 0.7, 0.5, 1.0
 
@@ -113,6 +115,32 @@ def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:
 
     sample = pixel_counts(np.concatenate([bits[::50], spoilt[::20]]))
     return trained((sample.shape[1], *HIDDEN, cues.OUTPUTS), sample, loss, steps, 0.03)
+
+
+def refit_figures(network: Perceptron, scenes: Sequence[Scene], steps: int) -> Perceptron:
+    """`network` with its `FIGURE` outputs fitted again, on frames that are plainly whole or plainly not.
+
+    `train_frames` counts degraded frames as whole, which makes the hidden layers robust and these lenient.
+    """
+    rng, (weights, biases) = np.random.default_rng(0), network.layers[-1]
+    whole = [rng.choice(clip.bits, 12) for scene in scenes for clip in (*scene.walks, scene.idle)]
+    bits = np.concatenate([*whole, *(scene.spoilt for scene in scenes)])
+    kinds = torch.from_numpy(np.concatenate([np.zeros(12 * len(whole), int), *(s.figures for s in scenes)]))
+    body = Perceptron(network.layers[:-1])
+    hidden = np.concatenate(
+        [body(pixel_counts(part).astype(np.float32)) for part in np.array_split(bits, 50)]
+    )
+    hidden = hidden.clip(0)
+
+    def loss(head: Callable) -> torch.Tensor:
+        rows = rng.integers(len(hidden), size=2048)
+        return functional.cross_entropy(head(hidden[rows]), kinds[rows])
+
+    weights, biases = weights.copy(), biases.copy()
+    head = trained((len(weights), len(cues.FIGURES)), hidden[::20], loss, steps, 0.0)
+    [(weights[:, cues.FIGURE], biases[cues.FIGURE])] = head.layers
+    biases[cues.FIGURE] -= FIGURE_MARGINS
+    return Perceptron([*body.layers, (weights, biases)])
 
 
 def _phase_loss(outputs: torch.Tensor, targets: np.ndarray) -> torch.Tensor:

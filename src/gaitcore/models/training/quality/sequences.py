@@ -43,7 +43,7 @@ def train_changes(scenes: Sequence[Scene], frame_network: Perceptron, steps: int
             bits, at_join, idle = bits[seen], at_join[seen], splice.idle[seen]
             frames = frames[seen] if rng.random() < 0.6 else frames[seen] - (~seen).cumsum()[seen]
             cues = frame_network(pixel_counts(bits).astype(np.float32))
-            found = change_features(bits, frames, splice.fps, cues).astype(np.float16)
+            found = change_features(bits, frames, cues, splice.fps).astype(np.float16)
             # The frames around a swap are not scored for it.
             kept = at_join | (rng.random(len(bits)) < (0.05 if splice.swapped else 0.8))
             scored = at_join | (not splice.swapped)
@@ -93,8 +93,9 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
     yield Splice(
         np.concatenate(parts), fps, np.concatenate([[part is not walk.bits] * len(part) for part in parts])
     )
+    if rng.random() < 0.6:
+        start = rng.choice(idle if rng.random() < 0.5 else walk.bits)
+        yield Splice(phantom(start, 50, 0.7 * rng.random(), rng), rng.uniform(12, 30), np.ones(50, bool))
     if rng.random() < 0.08:  # frames in the wrong order
         idle = rng.permutation(walk.bits)
-    elif rng.random() < 0.15:
-        idle = phantom(idle[0], 40, 0.7 * rng.random(), rng)
     yield Splice(idle, fps * rng.uniform(1, 2), np.ones(len(idle), bool))

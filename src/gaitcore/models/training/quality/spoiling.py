@@ -84,6 +84,9 @@ def spoilt(masks: np.ndarray, figure: str, others: np.ndarray, rng: np.random.Ge
         room = (0, 0), (int(0.2 * height),) * 2, (int(0.3 * height),) * 2
         return np.pad(masks, room) | np.roll(np.pad(others, room), shift.astype(int), (2, 1))
     assert figure == FIGURES[-1]
+    if rng.random() < 0.5:
+        frames = kernels.align_silhouettes(masks).bits
+        return kernels.unpack([phantom(frame, 1, rng.uniform(0.6, 1), rng)[0] for frame in frames])
     return np.array([_shapeless(rng) for _ in masks])
 
 
