@@ -1,6 +1,6 @@
 """`python -m bench.accuracy.quality DATA`: real walks that are taken, and spoilt ones that are caught.
 
-It uses CASIA-A, CASIA-C, and walk nm-05 of CASIA-B's people 025-074. A walk is caught if it is poor or refused.
+It uses CASIA-A, CASIA-C, and walk nm-05 of CASIA-B's people 025-074. Caught means poor or refused.
 """
 
 import sys

@@ -101,7 +101,7 @@ def typical_pace_fps(spectrum: Spectrum, fps: float) -> float:
     """The frame rate at which a clearly brisk or slow walk would have the typical period; else `fps`."""
     peak = int(spectrum.power.argmax())
     rate = float(spectrum.periods[peak]) / TYPICAL_S
-    unusual = UNUSUAL_PACE < max(rate / fps, fps / rate) and rate * TYPICAL_S < LONGEST_S * fps
+    unusual = max(rate / fps, fps / rate) > UNUSUAL_PACE and rate * TYPICAL_S < LONGEST_S * fps
     return rate if unusual and spectrum.power[peak] > FAINT**2 else fps
 
 

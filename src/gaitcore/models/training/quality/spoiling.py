@@ -159,7 +159,7 @@ def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarr
 
 
 def phantom(frame: np.ndarray, count: int, strength: float, rng: np.random.Generator) -> np.ndarray:
-    """Aligned frames (count, 64) of what a segmenter draws on scenery: a vague person, whose outline flickers.
+    """Aligned frames (count, 64) of what a segmenter draws on scenery: a vague person that flickers.
 
     `frame` is an aligned frame to start from. With a `strength` of 1 little of it is left.
     """
