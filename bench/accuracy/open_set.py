@@ -5,7 +5,7 @@ It scores CASIA-B's people 025-074. MODEL is a file, or else the built-in model 
 
 import sys
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +72,7 @@ def halves(study):
     row("one walk enrolled", *rates(people[::2], ("nm-01",), (90,)))
 
 
-def kinds(study, names=(None, "bg", "cl", *PROPS)):
+def kinds(study, names=(None, "bg", "cl", *PROPS), as_tracks=False):
     """One person of a kind is enrolled, beside ten ordinary people or alone. The rest of the kind probe."""
     views, probe_views = (18, 54, 90), (0, 18, 36, 72, 90)
     ordinary = {person: study.walks(person, TWO_WALKS, views) for person in study.people[:OTHERS]}
@@ -82,6 +82,8 @@ def kinds(study, names=(None, "bg", "cl", *PROPS)):
         prop = kind if kind in PROPS else None
         taken, probed = ([f"{kind}-01"], [f"{kind}-02"]) if kind in ("bg", "cl") else (TWO_WALKS, PROBES[:1])
         probes = {person: study.walks(person, probed, probe_views, prop) for person in members}
+        if as_tracks:
+            probes = {person: [joined(walks)] for person, walks in probes.items() if walks}
         found = []
         for person in members:
             if not (enrolled := study.walks(person, taken, views, prop)):
@@ -136,7 +138,12 @@ def casia_b(root):
 
 
 if __name__ == "__main__":
-    parts = {"halves": halves, "kinds": kinds, "tracks": tracks}
+    parts = {
+        "halves": halves,
+        "kinds": kinds,
+        "tracks": tracks,
+        "kinds-as-tracks": partial(kinds, as_tracks=True),
+    }
     data, *rest = sys.argv[1:]
     files = [word for word in rest if word not in parts]
     model = gaitcore.load_model(files[0]) if files else gaitcore.built_in_model()

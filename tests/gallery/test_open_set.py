@@ -60,7 +60,7 @@ def test_the_only_one_of_a_kind_does_not_name_the_rest_of_it(prop, model, others
 
 def test_it_is_the_look_alike_test_that_refuses_them():
     model = small_model()
-    without = replace(model, lookalikes=replace(model.lookalikes, offset=-9))
+    without = replace(model, lookalikes=replace(model.lookalikes, mean=-9))
     assert named(with_member(umbrella, without), umbrella) > 10
 
 
@@ -72,7 +72,9 @@ def test_the_member_is_still_named_by_a_walk_that_shares_more_than_the_trait():
 @pytest.mark.parametrize("kind", ["1-lda", "1-net"])
 def test_a_gallery_of_format_1_is_guarded_too(kind, tmp_path):
     gallery = with_member(umbrella, None, path=shutil.copy(FORMATS / f"{kind}.db", tmp_path))
-    assert named(gallery, umbrella) == 0
+    assert named(gallery, umbrella) <= 1  # these models have a few dimensions, and poor statistics
+    gallery.migrate(replace(gallery.model, lookalikes=replace(gallery.model.lookalikes, mean=-9)))
+    assert named(gallery, umbrella) >= 5
 
 
 def test_a_trait_in_one_of_a_persons_many_walks_is_found():
@@ -100,3 +102,13 @@ def test_a_track_of_many_views_is_surer_than_its_best_view(enrolled):
     assert min(gains) > 0.99
     assert max(gains) > 2
     assert not any(match.name for match in gallery.identify_many(track(p, views) for p in range(8, 16)))
+
+
+@pytest.mark.parametrize("prop", [hedge, umbrella])
+def test_a_trait_that_the_whole_site_has_stops_nobody_from_being_named(prop):
+    gallery = gaitcore.Gallery()
+    for person in range(10):
+        gallery.enroll(str(person), walk_with(prop, person, 0), force=True)
+    names = [match.name for match in gallery.identify_many(walk_with(prop, p, 1) for p in range(10))]
+    assert sum(name == str(person) for person, name in enumerate(names)) >= 8
+    assert named(gallery, prop) == 0

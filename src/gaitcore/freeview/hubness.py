@@ -30,8 +30,3 @@ class Hubness(NamedTuple):
         """A factor near 1 for each person, from their `enrolled` `templates` (people, views, dims)."""
         lengths = np.linalg.norm(templates @ self.axes, axis=2)
         return np.exp(lengths.mean(1, where=enrolled) - self.usual)
-
-    def relative(self, templates: np.ndarray) -> np.ndarray:
-        """(n,): the hubness of `templates` (n, dims), as a share of the training templates' mean."""
-        along = templates @ self.axes
-        return np.sqrt(np.vecdot(along, along)) / self.usual

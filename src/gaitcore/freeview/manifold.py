@@ -5,6 +5,7 @@ by L1. A blend of two points lies inside their sphere, and so nearer to everyone
 before its distance counts.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ from gaitcore.matching.strangers import SAME_VIEW_DEGREES
 OPPOSITE_DEGREES = 30.0
 # A reference's weight falls by a factor of e over this many degrees.
 FALL_DEGREES = 18.0
+FRONTAL_DEGREES = 9.0
 # Pooling unlike views spreads strangers' likeness wider by this share, on training people.
 WIDENING = 0.3
 # A table keeps what it has worked out for probes' views, up to this many numbers.
@@ -77,6 +79,11 @@ def view_gaps(views: np.ndarray, view: float | np.ndarray) -> np.ndarray:
     return np.fmin(np.minimum(np.abs(views - view), np.abs(180 - views - view) + OPPOSITE_DEGREES), np.inf)
 
 
+def turning_rate(view: float) -> float:
+    """How much a degree counts at a folded `view`: twice from the front or the back, where the legs part."""
+    return 1 + math.exp(-((min(view, 180 - view) / FRONTAL_DEGREES) ** 2))
+
+
 def distances(table: ViewTable, probes: np.ndarray, view: float, references: int = 2) -> np.ndarray:
     """(probes, people) distances of `probes` (n, dims), all seen from the folded `view` (Eq. 12).
 
@@ -117,8 +124,13 @@ def pooled_distances(
         theirs += weight[:, None] * point
     ours = weights.T @ probes
     cosines = np.vecdot(sphere.normalised(ours), sphere.normalised(theirs))
-    unlike = -np.expm1(-np.square(view_gaps(np.array(views), np.array(views)[:, None]) / SAME_VIEW_DEGREES))
-    return sphere.chords(cosines), 1 + WIDENING * (weights * (unlike @ weights)).sum(0)
+    return sphere.chords(cosines), 1 + WIDENING * view_diversity(np.array(views), weights)
+
+
+def view_diversity(views: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """0 if folded `views` (n,) are all one, and up to 1 as they differ. Each has `shares` (n, ...) of 1."""
+    unlike = -np.expm1(-np.square(view_gaps(views, views[:, None]) / SAME_VIEW_DEGREES))
+    return (shares * (unlike @ shares)).sum(0)
 
 
 def _sides(table: ViewTable, view: float, references: int) -> tuple[np.ndarray, np.ndarray]:

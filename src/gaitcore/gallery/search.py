@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from gaitcore.freeview import manifold
-from gaitcore.freeview.manifold import ViewTable
+from gaitcore.freeview.manifold import ViewTable, turning_rate
 from gaitcore.freeview.supplement import Supplementer
 from gaitcore.gallery.recordings import Recordings
 from gaitcore.gallery.results import Matching
@@ -47,9 +47,15 @@ class Comparison(NamedTuple):
     group: Group
     fair_distances: np.ndarray  # (people,): what people are ranked by, with view and hubness allowed for
     scores: np.ndarray  # (people,): the likeness to each
-    gaps: np.ndarray | None = None  # (people,), for one camera: degrees from the probe's views to theirs
-    weights: np.ndarray | None = None  # (segments, people), if there are several: how much each counts
-    alone: "Callable[[int], Comparison] | None" = None  # if there are several: compares one segment
+    gaps: np.ndarray | None = None  # (people,), for one camera: how unlike the probe's views and theirs are
+    segments: "Segments | None" = None  # if the probe has several
+
+
+class Segments(NamedTuple):
+    """The segments behind a comparison."""
+
+    weights: np.ndarray  # (segments, people): how much each counts
+    alone: Callable[[int], Comparison]  # compares one of them
 
 
 class Pool:
@@ -57,8 +63,11 @@ class Pool:
 
     def __init__(self, store: Store, model: Model, matching: Matching) -> None:
         self._store, self._model, self._matching = store, model, matching
-        self._recordings = Recordings(store, model)
+        self._recordings: Recordings | None = None
         self._own = self._read(store.people(POOL))
+        if isinstance(self._own.table, ViewTable):
+            self._recordings = Recordings(store, model, self._own.ids, self._own.table)
+            self._own = self._own._replace(recordings=self._recordings)
 
     @cached_property
     def group(self) -> Group:
@@ -108,7 +117,7 @@ def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matchin
         distances = manifold.distances(table, probes, view, matching.references)
         fair, scores = distances * (ranking.view_discounts(gaps) * group.penalties), likeness(distances)
         for row, index in enumerate(indexes):
-            found[index] = Comparison(walks[index], group, fair[row], scores[row], gaps)
+            found[index] = Comparison(walks[index], group, fair[row], scores[row], gaps * turning_rate(view))
     return [found[index] for index in range(len(walks))]
 
 
@@ -124,13 +133,14 @@ def _pooled(
     """A walk of several segments, whose `templates` are at `views`."""
     gaps = np.array([table.gaps(view) for view in views])
     weights = sample_weights(walk)[:, None] * np.exp(-gaps / POOLING_DEGREES)
+    scaled_gaps = gaps * np.array([turning_rate(view) for view in views])[:, None]
     distances, widening = manifold.pooled_distances(table, templates, views, weights, references)
 
     def alone(row: int) -> Comparison:
         (own,) = manifold.distances(table, templates[row : row + 1], views[row], references)
         only = weights * (np.arange(len(views)) == row)[:, None]
-        return Comparison(walk, group, own, likeness(own), gaps[row], only)
+        return Comparison(walk, group, own, likeness(own), scaled_gaps[row], Segments(only, alone))
 
-    mean_gaps = np.average(gaps, 0, weights)
-    fair = distances * ranking.view_discounts(mean_gaps) * group.penalties
-    return Comparison(walk, group, fair, likeness(distances) / widening, mean_gaps, weights, alone)
+    fair = distances * ranking.view_discounts(np.average(gaps, 0, weights)) * group.penalties
+    scores, segments = likeness(distances) / widening, Segments(weights, alone)
+    return Comparison(walk, group, fair, scores, np.average(scaled_gaps, 0, weights), segments)

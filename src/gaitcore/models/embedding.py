@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaitcore.freeview.cadence import BASIS_CENTRES, Cadence
-from gaitcore.freeview.descriptor import Outlines, describe
-from gaitcore.freeview.lookalikes import STEADY_PROBE, Deviations
+from gaitcore.freeview.descriptor import Outlines
+from gaitcore.freeview.lookalikes import Deviations
 from gaitcore.freeview.reduction import Recipe, Reduction
 from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.vtm import ViewTransform
@@ -19,14 +19,12 @@ from gaitcore.models.extractors import Extractor
 
 # The reduction for lone GEIs is fitted to at most this many segments.
 GEI_SAMPLES = 1000
+# Every third shipped segment is enough to measure a spread.
+SPREAD_STRIDE = 3
 
 
 def views_of(segments: Sequence[Segment]) -> np.ndarray:
     return np.array([segment.folded_view for segment in segments])
-
-
-def _lone_geis(segments: Sequence[Segment]) -> list[int]:
-    return [row for row, segment in enumerate(segments) if segment.bits is None]
 
 
 def joined(
@@ -88,7 +86,7 @@ class CameraEmbedder:
 
     heads: list[Head]  # the first is the outlines'
     cadence: Cadence | None
-    stored_spread: float | None = None  # see `outline_spread`
+    stored_spreads: list[float] | None = None  # see `spreads`
 
     def __post_init__(self) -> None:
         if not isinstance(self.heads[0].extractor, Outlines):
@@ -135,36 +133,29 @@ class CameraEmbedder:
     def describe(
         self, segments: Sequence[Segment], features: list[np.ndarray] | None = None
     ) -> tuple[np.ndarray, Deviations]:
-        """What `embed` and `deviations` give, for the work of the first."""
-        features, views, lone = features or self.extract(segments), views_of(segments), _lone_geis(segments)
+        """What `embed` gives, and how the `segments` differ from the average person's."""
+        features, views = features or self.extract(segments), views_of(segments)
+        lone = [row for row, segment in enumerate(segments) if segment.bits is None]
         reduced = [head.reduce(own, views, lone) for head, own in zip(self.heads, features, strict=True)]
         parts = [head.vtm.apply(points, views) for head, (_, points) in zip(self.heads, reduced, strict=True)]
+        scales = [1 / (spread * len(self.heads) ** 0.5) for spread in self.spreads]
+        unscaled = np.concatenate([own * scale for (_, own), scale in zip(reduced, scales, strict=True)], 1)
         points = joined(parts, [head.share for head in self.heads], self.cadence, segments)
-        return points, self._deviations(segments, *reduced[0])
-
-    def deviations(self, segments: Sequence[Segment]) -> Deviations:
-        """How the `segments`' outlines differ from the average person's."""
-        reduced = self.heads[0].reduce(describe(segments), views_of(segments), _lone_geis(segments))
-        return self._deviations(segments, *reduced)
+        return points, Deviations(reduced[0][0].astype(np.float16), unscaled)
 
     @cached_property
-    def outline_spread(self) -> float:
-        """How far the shipped people's outlines lie from their mean, after LDA. Format 1 did not store it."""
-        if self.stored_spread is not None:
-            return self.stored_spread
+    def spreads(self) -> list[float]:
+        """How far the shipped people lie from their mean after each head's LDA. Format 1 did not store it."""
+        if self.stored_spreads is not None:
+            return self.stored_spreads
         from gaitcore.models.population import shipped_people
 
-        segments = shipped_people()[0]
-        features, views = describe(segments), views_of(segments)
-        points = self.heads[0].reduction.recentred(features, views).apply(features, views)
-        return float(np.sqrt(np.vecdot(points, points).mean()))
-
-    def _deviations(
-        self, segments: Sequence[Segment], outlines: np.ndarray, points: np.ndarray
-    ) -> Deviations:
-        # A lone GEI may be the mean of any number of cycles, and many is the cautious guess.
-        cycles = np.array([STEADY_PROBE if segment.bits is None else segment.cycles for segment in segments])
-        return Deviations(outlines.astype(np.float16), points / self.outline_spread, cycles)
+        segments = shipped_people()[0][::SPREAD_STRIDE]
+        views, spreads = views_of(segments), []
+        for head, features in zip(self.heads, self.extract(segments), strict=True):
+            points = head.reduction.recentred(features, views).apply(features, views)
+            spreads.append(float(np.sqrt(np.vecdot(points, points).mean())) or 1.0)
+        return spreads
 
     def adapted(self, segments: Sequence[Segment]) -> "CameraEmbedder":
         """With the view means of a site's own `segments`."""
@@ -186,7 +177,7 @@ class CameraEmbedder:
 
     def arrays(self) -> dict[str, np.ndarray]:
         heads = {str(index): head.arrays() for index, head in enumerate(self.heads)}
-        return flatten({**heads, "cadence": self.cadence, "outline_spread": self.outline_spread})
+        return flatten({**heads, "cadence": self.cadence, "spreads": self.spreads})
 
     @classmethod
     def from_arrays(
@@ -196,4 +187,5 @@ class CameraEmbedder:
             Head.from_arrays(section(arrays, str(index)), own) for index, own in enumerate(extractor_types)
         ]
         cadence = Cadence(*arrays["cadence"].tolist()) if "cadence" in arrays else None
-        return cls(heads, cadence, float(arrays["outline_spread"]) if "outline_spread" in arrays else None)
+        spreads = arrays["spreads"].reshape(len(heads)).tolist() if "spreads" in arrays else None
+        return cls(heads, cadence, spreads)

@@ -15,8 +15,8 @@ FORMAT = 2
 BUILT_IN = Path(__file__).parents[1] / "builtin"
 # Format 1 does not say that a model is the built-in one, or was adapted from it, but this figure does.
 FIRST_BUILT_IN_SPREAD = 0.14334132476808042
-# Its `cross_view_spread` on CASIA-B's people 001-024, rounded up, and its `outline_spread`.
-FIRST_BUILT_IN_MEASURES = 0.7, 6.85
+# Its look-alikes' mean closeness on CASIA-B's people 001-024, and its heads' spreads.
+FIRST_BUILT_IN_MEAN, FIRST_BUILT_IN_HEADS = -0.385, (6.731, 61.08)
 
 Arrays = dict[str, np.ndarray]
 
@@ -77,14 +77,14 @@ def _from_format_1(old: Arrays) -> Arrays:
         heads["1"] = {**section(embedder, "learnt"), **flatten({"extractor": network})}
     ranking = {"weights": old["rank_weights"], "gap_allowance": 0.15, "hubness": section(old, "commonness")}
     embedder = {**heads, "cadence": embedder.get("cadence")}
-    offset = lookalikes.NETWORK_OFFSET if network else lookalikes.LDA_OFFSET
+    mean = lookalikes.NETWORK_MEAN if network else lookalikes.LDA_MEAN
     if strangers["spread"] == FIRST_BUILT_IN_SPREAD:
-        offset = lookalikes.SIMULATED_OFFSET
-        strangers["cross_view_spread"], embedder["outline_spread"] = FIRST_BUILT_IN_MEASURES
+        mean = FIRST_BUILT_IN_MEAN
+        strangers["cross_view_spread"], embedder["spreads"] = 0.7, FIRST_BUILT_IN_HEADS
     return flatten(
         new
         | {
-            "lookalikes": vars(lookalikes.LookAlikes.beside(float(strangers["spread"]), offset)),
+            "lookalikes": vars(lookalikes.LookAlikes.beside(float(strangers["spread"]), mean)),
             "features": "net" if network else "lda",
             "extractors": ["outlines/1", "maps/1"][: len(heads)],
             "embedder": embedder,

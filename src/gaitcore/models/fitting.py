@@ -1,6 +1,7 @@
 """Fit everything in a one-camera model that follows its feature extractors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -9,7 +10,7 @@ from gaitcore.freeview import Segment
 from gaitcore.freeview.cadence import Cadence
 from gaitcore.freeview.descriptor import Outlines
 from gaitcore.freeview.hubness import STRENGTH, Hubness
-from gaitcore.freeview.lookalikes import LDA_OFFSET, NETWORK_OFFSET, SIMULATED_OFFSET, LookAlikes
+from gaitcore.freeview.lookalikes import LDA_MEAN, NETWORK_MEAN, SIMULATED_MEAN, LookAlikes
 from gaitcore.freeview.ranksvm import fit_ranksvm
 from gaitcore.freeview.reduction import Recipe, Reduction
 from gaitcore.freeview.vtm import KNOT_DEGREES
@@ -31,6 +32,9 @@ VALIDATION_DIMS = 448
 # A smaller or narrower set does not show all the ways in which people differ, and could name strangers.
 # The shipped people are then added to it.
 ENOUGH_PEOPLE, ENOUGH_SEGMENTS, ENOUGH_VIEWS = 12, 1000, 5
+# A model of simulated walkers spreads real strangers about half as widely across views as at one, on
+# CASIA-B's people 001-024. Its own people do not show that.
+REAL_CROSS_VIEW_SPREAD = 0.7
 
 Recipes = Mapping[Extractor, Recipe]
 
@@ -86,8 +90,10 @@ def fit_camera(
     embedder = CameraEmbedder.fit(segments, extracted, people, recipes, cadence)
     points = sphere.place(embedder.embed(segments, extracted))
     weights = fit_ranksvm(points / points.std(), people, _cells(segments))
-    offset = SIMULATED_OFFSET if simulated else NETWORK_OFFSET if strangers else LDA_OFFSET
+    mean = SIMULATED_MEAN if simulated else NETWORK_MEAN if network and strangers else LDA_MEAN
     strangers = strangers or measure_strangers(segments, people, recipes, cadence, extracted)
+    if simulated:
+        strangers = replace(strangers, cross_view_spread=REAL_CROSS_VIEW_SPREAD)
     return Model(
         engine="camera",
         features=features or ("net" if network else "lda"),
@@ -95,7 +101,7 @@ def fit_camera(
         embedder=embedder,
         strangers=strangers,
         ranking=Ranking(weights, Hubness.fit(points, hubness_strength)),
-        lookalikes=LookAlikes.beside(strangers.spread, offset),
+        lookalikes=LookAlikes.beside(strangers.spread, mean),
     )
 
 

@@ -68,6 +68,13 @@ class Model:
             return [name_of(head.extractor) for head in self.embedder.heads]
         return [name_of(self.embedder)]
 
+    @cached_property
+    def ordinary_strangers(self) -> Strangers:
+        """One camera's `strangers`, less the part of their tail that the look-alike test refuses."""
+        assert self.lookalikes and isinstance(self.strangers, Strangers)
+        share = self.lookalikes.tail_share
+        return replace(self.strangers, tail=1 + share * (self.strangers.tail - 1))
+
     def templates(self, walks: Sequence[Walk]) -> list[np.ndarray]:
         """For each walk, (segments, dims) float32; a rig's walk has one row. Each has length 1."""
         for walk in walks:
@@ -98,14 +105,14 @@ class Model:
         points.flags.writeable, start = False, 0
         for walk in walks:
             rows = slice(start, start := start + len(walk.samples))
-            self._known[walk] = points[rows], deviations and deviations.rows(rows)
+            self._known[walk] = points[rows], deviations and deviations.at(rows)
 
     def embed(self, walk: Walk) -> np.ndarray:
         """One (dims,) vector of length 1 for the whole walk. Compare two by their dot product."""
         return sphere.normalised(sample_weights(walk) @ self.templates([walk])[0])
 
     def deviations(self, walk: Walk) -> Deviations:
-        """How the outlines of one camera's walk differ from the average person's."""
+        """How each segment of one camera's walk differs from the average person's."""
         self.camera_embedder()
         self.templates([walk])
         return cast(Deviations, self._known[walk][1])
