@@ -12,6 +12,7 @@ import numpy as np
 
 import gaitcore
 from bench.accuracy.one_camera import report
+from gaitcore.base.errors import NoWalkError
 from gaitcore.io.masks import read_masks
 
 # Every walk is tried plain, and one in so many in each spoilt form.
@@ -25,7 +26,7 @@ def masks_in(path):
 def walk_of(masks):
     try:
         return gaitcore.Walk.from_masks(masks)
-    except gaitcore.NoWalkError:
+    except NoWalkError:
         return None
 
 
@@ -41,8 +42,8 @@ def crops(masks):
 
 
 def waving(figures):
-    still = np.pad(figures[len(figures) // 2], ((20, 0), (60, 60)))
-    height, middle = len(still) - 20, still.shape[1] / 2
+    still = np.pad(figures[len(figures) // 2], ((20, 4), (60, 60)))
+    height, middle = len(still) - 24, still.shape[1] / 2
     for number in range(75):
         frame, angle = still.copy(), 0.3 + 0.8 * np.sin(2 * np.pi * number / 25)
         for side in -1, 1:

@@ -18,8 +18,12 @@ LEARNT_FPS = 20
 # Real masks jump more often than simulated ones, so this much is taken off the log-odds of each answer.
 IDLE_MARGIN, SWAP_MARGIN = 1.5, 1.5
 # A real person's shape also changes more in a turn. The margin grows by this much for each unit by which
-# the view drifts more than it does in a straight walk past the camera, up to a limit.
-TURN_MARGIN, STRAIGHT_DRIFT, MOST_TURN_MARGIN = 4.0, 3.5, 7.0
+# the view drifts more than it does in a straight walk past the camera.
+TURN_MARGIN, STRAIGHT_DRIFT = 4.0, 3.5
+# In a walk of many jumps, a swap must stand this far above the one of this rank, counted second by second.
+PROMINENCE, ORDINARY_RANK = 4.0, 4
+# A jump with such log-odds is a swap in any walk.
+MOST_MARGIN = 8.5
 # The log-odds are then scaled up, so that a walk is seldom noted for a swap without being poor.
 SWAP_GAIN = 3
 
@@ -44,13 +48,20 @@ def find_changes(bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndar
     stride = max(min(int(fps / LEARNT_FPS), len(bits) - 1), 1)
     rate = fps / stride
     features = change_features(bits[::stride], (frames[::stride] - frames[0]) // stride, cues[::stride], rate)
-    logits = built_in_networks()["changes"](features).T
-    if logits[1].max() > 0:
-        around = features[:, VIEW_DRIFTS].mean(1)
-        drift = (around + around.mean()) / 2
-        logits[1] -= (TURN_MARGIN * (drift - STRAIGHT_DRIFT)).clip(0, MOST_TURN_MARGIN)
-    logits[0] -= IDLE_MARGIN
-    logits[1] = SWAP_GAIN * (logits[1] - SWAP_MARGIN)
-    edge = max(round(SHORTEST_PART_S * rate), 1)
-    logits[1, :edge] = logits[1, -edge:] = -np.inf
+    logits, edge = built_in_networks()["changes"](features).T, max(round(SHORTEST_PART_S * rate), 1)
+    idle, swapped = logits
+    swapped[:edge] = swapped[-edge:] = -np.inf
+    idle -= IDLE_MARGIN
+    swapped -= _swap_margins(swapped, features, rate) if swapped.max() > 0 else SWAP_MARGIN
+    swapped *= SWAP_GAIN
     return Changes(*(0.5 + 0.5 * np.tanh(0.5 * logits)).repeat(stride, 1)[:, : len(bits)])
+
+
+def _swap_margins(logits: np.ndarray, features: np.ndarray, fps: float) -> np.ndarray:
+    """The log-odds that a swap must reach in each frame."""
+    around = features[:, VIEW_DRIFTS].mean(1)
+    drift = (np.maximum(around, around.mean()) + around.mean()) / 2
+    peaks = np.sort(np.maximum.reduceat(logits, np.arange(0, len(logits), round(fps))))
+    ordinary = peaks[-ORDINARY_RANK] if len(peaks) >= 2 * ORDINARY_RANK else -np.inf
+    margins = np.maximum(SWAP_MARGIN + TURN_MARGIN * (drift - STRAIGHT_DRIFT), ordinary + PROMINENCE)
+    return margins.clip(SWAP_MARGIN, MOST_MARGIN)

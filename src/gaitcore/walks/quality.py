@@ -122,7 +122,7 @@ def _leg_motion(selection: Selection) -> float:
 
 
 def _length_score(cycles: float) -> float:
-    return float(np.interp(cycles, CYCLES, CYCLE_SCORES))
+    return 1.0 if cycles >= CYCLES[-1] else float(np.interp(cycles, CYCLES, CYCLE_SCORES))
 
 
 def _sharpened(chance: float) -> float:
