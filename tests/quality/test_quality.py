@@ -137,3 +137,9 @@ def test_the_quality_is_stored_and_is_found_again_for_walks_that_have_none(masks
 def test_a_track_with_no_clean_frame_says_so():
     with pytest.raises(GaitError, match="never seen whole"):
         CameraWalk.from_silhouettes(align([]))
+
+
+def test_a_track_that_is_known_to_be_one_person_is_not_tested_for_swaps():
+    silhouettes = align(np.r_[close_ups(1), close_ups(2)])
+    walks = [CameraWalk.from_silhouettes(silhouettes, one_person=known) for known in (False, True)]
+    assert [walk.poor for walk in walks] == [True, False]

@@ -46,9 +46,7 @@ def rig_options(command: Command) -> Command:
         metavar="X0 X1 Y0 Y1",
         help="The floor to carve.  [default: what the cameras share]",
     )
-    @click.option(
-        "--tolerance", type=int, metavar="K", help="Cameras that may miss a voxel.  [default: 0]"
-    )
+    @click.option("--tolerance", type=int, metavar="K", help="Cameras that may miss a voxel.  [default: 0]")
     @click.option(
         "--min-views", type=int, metavar="N", help="Cameras that must see a voxel.  [default: 4, or 3 in 4]"
     )

@@ -53,8 +53,8 @@ class Assessment(NamedTuple):
     notes: tuple[str, ...]
 
 
-def assess(selection: Selection) -> Assessment:
-    """The quality of what one camera saw."""
+def assess(selection: Selection, one_person: bool = False) -> Assessment:
+    """The quality of what one camera saw. If it is known to be `one_person`, no swap is looked for."""
     count, period, swapped = len(selection.frames), selection.rhythm.period, selection.changes.swapped
     swap = int(swapped.argmax())
     support = selection.rhythm.support
@@ -74,8 +74,9 @@ def assess(selection: Selection) -> Assessment:
     # Without a whole figure that steps, the other tests would only name wrong causes.
     if min(tests[0][0], tests[1][0]) < POOR_BELOW:
         return _lowest(tests[:1] if tests[0][0] < POOR_BELOW else tests[1:2])
-    note = f"someone else seems to take the person's place at frame {selection.frames[swap]}; cut it there"
-    tests.append((_sharpened(1 - float(swapped[swap])), note))
+    if not one_person:
+        note = f"someone else seems to take the person's place at frame {selection.frames[swap]}"
+        tests.append((_sharpened(1 - float(swapped[swap])), note))
     if support < 1 and count >= period:
         tests.append(
             (DOUBTFUL, f"the frames do not confirm the period of {period:.0f}; record a longer walk")

@@ -196,14 +196,19 @@ class CameraWalk(Walk):
         camera: Camera | None = None,
         source: str = "",
         track: int | None = None,
+        *,
+        one_person: bool = False,
     ) -> "CameraWalk":
-        """As `Walk.from_masks`, for the aligned `silhouettes` of the person who is numbered `track`."""
+        """As `Walk.from_masks`, for the aligned `silhouettes` of the person who is numbered `track`.
+
+        `one_person` says that better evidence, such as colours, has shown that the track holds no swap.
+        """
         check_known(view, fps, fov)
         expect(camera, Camera | None, "a calibration's camera(name)")
         kept, fps = usable(silhouettes), float(fps)
         check_frames(silhouettes, kept, fps, source)
         chosen = select_frames(kept.bits, kept.frames, fps)
-        quality, notes = assess(chosen)
+        quality, notes = assess(chosen, one_person)
         path = None if kept.cropped else ground_path(kept, camera, fov, source)[chosen.rows]
         if quality < POOR_BELOW:
             check_motion(chosen, path, source, notes)

@@ -12,10 +12,10 @@ from gaitcore.kernels.changes import change_features
 from gaitcore.models.training.quality.clips import Clip, Scene
 from gaitcore.models.training.quality.frames import trained
 from gaitcore.models.training.quality.spoiling import degraded, phantom
-from gaitcore.walks.changes import SHORTEST_PART_S
 
 HIDDEN = 48, 32
 BATCH, SWAPS_IN_BATCH = 1024, 64
+SHORTEST_PART_S = 0.6  # of a spliced clip
 # The loss of the swaps weighs this many times that of the pauses.
 SWAP_WEIGHT = 4
 
