@@ -23,7 +23,7 @@ def varied(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     prop = np.zeros_like(masks[0])
     if load:
         centre = middle + height * rng.uniform(-0.2, 0.2), top + height * rng.uniform(0.25, 0.65)
-        corners = cv2.boxPoints((centre, height * rng.uniform(0.08, 0.3, 2), rng.normal(0, 10)))
+        corners = cv2.boxPoints((centre, (height * rng.uniform(0.08, 0.3, 2)).tolist(), rng.normal(0, 10)))
         cv2.fillConvexPoly(prop, corners.astype(np.int32), 255)
     if umbrella:
         rim = int(middle + height * rng.normal(0, 0.05)), int(top + height * rng.uniform(0, 0.08))
@@ -31,7 +31,9 @@ def varied(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         cv2.ellipse(prop, rim, axes, rng.normal(0, 8), 180, 360, 255, -1)
     if shadow:
         size = height * rng.uniform((0.15, 0.02), (0.5, 0.07))
-        cv2.ellipse(prop, ((middle + rng.normal(0, 0.2) * size[0], top + 0.98 * height), size, 0), 255, -1)
+        cv2.ellipse(
+            prop, ((middle + rng.normal(0, 0.2) * size[0], top + 0.98 * height), size.tolist(), 0), 255, -1
+        )
     masks |= prop
     if child:  # a larger head on shorter legs
         rows = np.linspace(0, 1, masks.shape[1])
@@ -52,7 +54,7 @@ def flawed(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size, shade = height * rng.uniform(0.06, 0.25, 2), 255 * (rng.random() < 0.3)
     speed = height * rng.normal(0, 0.02)
     for step, mask in enumerate(masks[first : first + rng.integers(2, 12)]):
-        cv2.ellipse(mask, ((x + speed * step, y), size, 0), shade, -1)
+        cv2.ellipse(mask, ((x + speed * step, y), size.tolist(), 0), shade, -1)
     return masks
 
 
@@ -117,7 +119,8 @@ def _shapeless(rng: np.random.Generator) -> np.ndarray:
     """Scenery: a strip of wall, a bush, a car."""
     mask, width = np.zeros((96, 96), np.uint8), rng.uniform(4, 40)
     for _ in range(rng.integers(1, 7)):
-        box = rng.normal(48, (width / 4, 12)), rng.uniform((2, 15), (width + 4, 70)), rng.normal(0, 15)
+        centre, size = rng.normal(48, (width / 4, 12)), rng.uniform((2, 15), (width + 4, 70))
+        box = centre.tolist(), size.tolist(), rng.normal(0, 15)
         if rng.random() < 0.5:
             cv2.ellipse(mask, box, 255, -1)
         else:
@@ -154,7 +157,9 @@ def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarr
                     mask[rows], np.ones((2, 2), np.uint8)
                 )
             else:
-                cv2.ellipse(mask, ((centre[0] + x, centre[1] + y), size, 0), 255 * (kind == "blob"), -1)
+                cv2.ellipse(
+                    mask, ((centre[0] + x, centre[1] + y), size.tolist(), 0), 255 * (kind == "blob"), -1
+                )
     return kernels.align_silhouettes(masks).bits
 
 
