@@ -16,7 +16,7 @@ SHORTEST_PART_S = 0.8
 # Faster recordings are thinned to about the rate that the network learnt from.
 LEARNT_FPS = 20
 # The log-odds that each answer must reach on real masks.
-IDLE_MARGIN, SWAP_MARGIN = 1.5, -0.5
+IDLE_MARGIN, SWAP_MARGIN = 1.5, -0.3
 # A broken figure jumps too. A swap's margin grows by this much times the chance that the figure is not whole
 # in the frames around it, up to a limit.
 DAMAGE_MARGIN, MOST_DAMAGE_MARGIN, DAMAGE_S = 25.0, 5.0, 0.4
@@ -27,6 +27,8 @@ TURN_MARGIN, STRAIGHT_DRIFT = 4.0, 3.0
 PROMINENCE, ORDINARY_RANK = 4.0, 4
 # A jump with such log-odds is a swap in any walk.
 MOST_MARGIN = 8.5
+# The log-odds are then scaled up, so that a walk is seldom noted for a swap without being poor.
+SWAP_GAIN = 3
 
 
 class Changes(NamedTuple):
@@ -58,6 +60,7 @@ def find_changes(bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndar
         if swapped.max() > SWAP_MARGIN - 1
         else SWAP_MARGIN
     )
+    swapped *= SWAP_GAIN
     return Changes(*(0.5 + 0.5 * np.tanh(0.5 * logits)).repeat(stride, 1)[:, : len(bits)])
 
 

@@ -67,15 +67,15 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
     """Plain walks, walks with frames missing, pauses, swaps, and clips with no steps."""
     fps, least = scene.idle.fps, int(SHORTEST_PART_S * scene.idle.fps) + 1
 
-    def walking(bits: np.ndarray, *rest: int, swapped: bool = False) -> Splice:
-        return Splice(bits, fps * rng.lognormal(0.05, 0.2), np.zeros(len(bits), bool), *rest, swapped=swapped)
+    def walking(bits: np.ndarray, join: int = 0, gap: int = 0, swapped: bool = False) -> Splice:
+        return Splice(bits, fps * rng.lognormal(0.05, 0.2), np.zeros(len(bits), bool), join, gap, swapped)
 
     for walk, other in zip(scene.walks, [*scene.walks[1:], scene.walks[0]], strict=True):
         count = len(walk.bits)
         if count < 2 * least + 2:
             continue
         yield walking(walk.bits[rng.integers(count - least - 1) * (rng.random() < 0.3) :])
-        join = rng.integers(least, count - least)
+        join = int(rng.integers(least, count - least))
         gap = int(rng.uniform(0, 1.2) * fps) * (rng.random() < 0.3)
         for second in other, walk:
             # The second part goes on from the same place, or starts its walk again.
@@ -83,7 +83,7 @@ def splices(scene: Scene, stranger: Clip, rng: np.random.Generator) -> Iterator[
             if second is other and rng.random() < 0.1:
                 second = stranger
             elif second is walk and start and not gap:
-                start += rng.integers(1, least + 1)  # a recorder dropped frames, and did not say so
+                start += int(rng.integers(1, least + 1))  # a recorder dropped frames, and did not say so
             if len(second.bits) - start >= least and (second is not walk or rng.random() < 0.3):
                 bits = np.concatenate([walk.bits[: join if start else None], second.bits[start:]])
                 yield walking(bits, join if start else count, gap, swapped=second is not walk)
