@@ -1,7 +1,7 @@
 """From video to names, beside the plain OpenCV loop."""
 
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 
 import cv2
 import numpy as np
@@ -10,6 +10,8 @@ import gaitcore
 from bench.harness import Case, gaitcore_command
 from gaitcore import simulate
 from gaitcore.io.video import write_video
+from gaitcore.simulate.pictures.scenery import scenery
+from gaitcore.simulate.pictures.textures import texture
 
 PLAIN = "decoding, MOG2, morphology and components"
 # The plain loop costs the same for every frame, so it is timed on this many.
@@ -60,6 +62,25 @@ def filmed(path, size, repeats):
     return len(frames) * repeats
 
 
+def decoding_alone(path):
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, cv2.getNumThreads()])
+    return sum(1 for _ in iter(lambda: capture.read()[0], False))
+
+
+def surveillance(path, walks, size=(1280, 720), seconds=24):
+    """Write simulated scenery with sensor noise, and perhaps one person who `walks` to and fro."""
+    rng = np.random.default_rng(0)
+    room = cv2.resize(scenery(rng, [texture(rng) for _ in range(12)]), size) // 2 + 110
+    noise = rng.integers(0, 9, (7, *room.shape), np.uint8)
+    motion = simulate.Walker.random(0).walk([(-2.5, 0), (2.5, 0)] * 5)
+    camera = simulate.camera_at(90, distance_m=7, size=size)
+    masks = (mask for (mask,) in simulate.film([motion], [camera])) if walks else repeat(0 * room[..., 0])
+    clothes = np.full_like(room, (70, 50, 30))
+    frames = (cv2.copyTo(clothes, mask, room + noise[n % 7]) for n, mask in enumerate(masks))
+    write_video(path, islice(frames, seconds * FPS), FPS)
+    return path
+
+
 def beside_plain(work, ours, check, path, frames, timed=PLAIN_FRAMES, **goals):
     peers = {f"{PLAIN}, on {timed} frames": partial(plain_loop, path, timed)}
     return Case(
@@ -104,6 +125,16 @@ def cases(setting):
         seconds=frames / FPS,
         all_cores=False,
     )
+    for walks, slowdown in (False, 1.2), (True, 2):
+        camera = surveillance(setting.scratch / f"720p-{walks}.mp4", walks)
+        yield Case(
+            f"a 720p H.264 camera that sees {'one walker' if walks else 'nobody'}, stream of events",
+            partial(ended, gallery, camera),
+            lambda names, frames, walks=walks: bool(names) == walks and frames == 24 * FPS,
+            {"decoding alone": partial(decoding_alone, camera)},
+            speedup=1 / slowdown,
+            all_cores=False,
+        )
     if setting.data and (pets := setting.data / "pets2009" / "S2L1-view1.avi").exists():
         yield beside_plain(
             "PETS, file to names", partial(nearest, gallery, pets), lambda names: len(names) >= 15, pets, 795

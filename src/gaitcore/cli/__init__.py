@@ -31,7 +31,7 @@ class Commands(click.Group):
         except (GaitError, OSError) as error:
             raise click.ClickException(printable(str(error))) from None
         except click.ClickException as error:
-            error.message = printable(error.message)
+            vars(error)["message"] = printable(error.message)  # a usage error may quote a URL
             raise
         except MemoryError:
             raise click.ClickException("out of memory; give less at a time, or use fewer --threads") from None

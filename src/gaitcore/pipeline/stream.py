@@ -252,9 +252,12 @@ class Stream:
     def _event(self, kind: Kind, verdict: Verdict, sight: Sight) -> Event:
         match, seconds = verdict.match, round(self._seconds, 6)
         candidates = tuple(match.candidates) if match else ()
-        nearest = (candidates[0].distance, match.false_accept) if match and candidates else (None, None)
-        seen = sight.box, candidates, verdict.walk or sight.walk, sight.picture
-        return Event(kind, verdict.track, verdict.name, self._number, seconds, *nearest, *seen)
+        return Event(
+            kind, verdict.track, verdict.name, self._number, seconds,
+            distance=candidates[0].distance if candidates else None,
+            false_accept=match.false_accept if match and candidates else None,
+            box=sight.box, candidates=candidates, walk=verdict.walk or sight.walk, picture=sight.picture,
+        )  # fmt: skip
 
 
 def _shows_a_cycle(walk: Walk) -> bool:

@@ -53,9 +53,11 @@ class Viewpoint:
         if calibration is not None:
             from gaitcore.io.calibration import load_calibration
 
-            cameras = load_calibration(calibration)
-            if not may_be_rig or camera is not None or len(cameras.cameras) == 1:
-                cameras, lens = None, cameras.camera(camera)
+            loaded = load_calibration(calibration)
+            if may_be_rig and camera is None and len(loaded.cameras) > 1:
+                cameras = loaded
+            else:
+                lens = loaded.camera(camera)
             video.refuse({"aspect"}, "a calibrated camera, whose calibration is of the pixels as stored")
             if fov is not None:
                 raise ArrayError(f"{source}: fov does not apply beside a calibration, which has the lens")

@@ -22,7 +22,9 @@ BACKGROUND_SHARE = 0.7
 # What stays put for this long becomes background. With the empty scene given, even a sitter may stay.
 ABSORB_S, KNOWN_SCENE_ABSORB_S = 30, 3600
 # Away from people the plate is refreshed this often, to follow clouds and a drifting camera.
-REFRESH_S, SHAKY_REFRESH_S = 1.0, 0.12
+QUIET_REFRESH_S, REFRESH_S, SHAKY_REFRESH_S = 4.0, 1.0, 0.12
+# So many changed pixels of the small copy are noise.
+SPECK = 16
 # A still camera is registered this often; one that has shaken, in every frame for so long.
 REGISTER_S, SHAKY_S = 0.15, 2.0
 # When this much of the picture differs for this long, the light or the view has changed for good.
@@ -43,16 +45,19 @@ class Background:
     plate : the empty scene, BGR
     gain : how much brighter than the plate each of the last frame's channels was, (3,)
     changed : where the last frame differed, at one pixel for every `scale` of the frame's
+    quiet : whether nothing did
     shift : how far the scene had moved in it since the frame before, (2,)
     """
 
     _coarse: np.ndarray  # the plate, at the mixture's size
+    changed: np.ndarray
 
     def __init__(self, samples: Sequence[np.ndarray], contrast: float, empty: bool = False) -> None:
         self._contrast = contrast
         self._rate = -math.log(BACKGROUND_SHARE) / (KNOWN_SCENE_ABSORB_S if empty else ABSORB_S)
         self._times = halvings(samples[0].shape, COARSE_PIXELS)
         self.scale, self.gain, self.shift = 1 << self._times, np.ones(3), (0, 0)
+        self.quiet = False
         self._shaky_s, self._unregistered_s = 0.0, math.inf
         self.restart(samples)
 
@@ -99,6 +104,7 @@ class Background:
         self._follow_shake(frame, coarse, seconds)
         difference = cv2.addWeighted(coarse, 1, self._coarse, -1, 128)
         self.changed = self._mixture.apply(difference, learningRate=min(self._rate * seconds, 0.5))
+        self.quiet = cv2.countNonZero(self.changed) <= SPECK
         upset = self._swing > MOST_GAIN or _everywhere(self.changed)
         self._upset_s, self._age_s = self._upset_s + seconds if upset else 0, self._age_s + seconds
         if self._upset_s > UPHEAVAL_S:
@@ -118,7 +124,8 @@ class Background:
     def learn(self, frame: np.ndarray, people: np.ndarray) -> None:
         """Bring the plate up to date with `frame`, away from the mask of its `people`."""
         self._people = people
-        if self._age_s >= (SHAKY_REFRESH_S if self.shaky else REFRESH_S) and not self.upset:
+        interval_s = SHAKY_REFRESH_S if self.shaky else QUIET_REFRESH_S if self.quiet else REFRESH_S
+        if self._age_s >= interval_s and not self.upset:
             if self._swing > LASTING_GAIN:
                 self.plate, self._before = scaled(self.plate, self.gain), scaled(self._before, self.gain)
                 self._coarse_before, self.gain = scaled(self._coarse_before, self.gain), np.ones(3)
@@ -163,7 +170,7 @@ class Background:
         changed = cv2.morphologyEx(self.changed, cv2.MORPH_OPEN, upright)
         people = cv2.morphologyEx(self.coarsened(self._people), cv2.MORPH_OPEN, upright)
         moves = cv2.dilate(stirring.view(np.uint8), SQUARE, iterations=2)
-        busy = cv2.dilate(people | changed * moves, SQUARE, iterations=2 if self._times else 4)
+        busy = cv2.dilate(cv2.max(people, changed * moves), SQUARE, iterations=2 if self._times else 4)
         free = enlarge((busy == 0).view(np.uint8), frame.shape)
         # What has changed, keeps still and is nobody, such as a lamp's light, is the scene now.
         if (settled := changed * (busy == 0)).any():

@@ -48,17 +48,18 @@ def subtracted_again(
     """`person` of the last frame, now near `expected`; None if subtraction shows no such figure."""
     height = person.cutout.box.height
     mask, x, y = _subtracted(Box.around(*expected.centre, STRIDE * height, height), frame, background)
-    cutout, moments = Cutout.of(mask, x, y), cv2.moments(mask, binaryImage=True)
+    inner = Cutout.of(mask)
+    cutout = Cutout(inner.pixels, x + inner.left, y + inner.top)
+    columns = cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] / 255
     if (
-        abs(moments["m00"] / np.count_nonzero(person.cutout.pixels) - 1) > AREA_CHANGE
+        abs(columns.sum() / np.count_nonzero(person.cutout.pixels) - 1) > AREA_CHANGE
         or abs(cutout.box.height / height - 1) > HEIGHT_CHANGE
-        or Cutout.of(mask).box.at_edge(mask.shape)
+        or inner.box.at_edge(mask.shape)
     ):
         return None
     # Unlike the middle of the mask's box, its barycentre does not swing with the limbs.
-    box = Box.around(
-        x + moments["m10"] / moments["m00"] + 0.5, cutout.box.centre[1], expected.width, cutout.box.height
-    )
+    middle = x + 0.5 + columns @ np.arange(len(columns)) / columns.sum()
+    box = Box.around(middle, cutout.box.centre[1], expected.width, cutout.box.height)
     return replace(person, box=box.edges, cutout=cutout)
 
 

@@ -47,7 +47,7 @@ class Cutout(NamedTuple):
         left, top = max(self.left, other.left), max(self.top, other.top)
         one, two = (part.pixels[top - part.top :, left - part.left :] for part in (self, other))
         height, width = min(len(one), len(two)), min(one.shape[1], two.shape[1])
-        return np.count_nonzero(one[:height, :width] & two[:height, :width])
+        return int(np.count_nonzero(one[:height, :width] & two[:height, :width]))
 
 
 @dataclass(frozen=True, eq=False)

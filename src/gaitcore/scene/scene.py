@@ -10,8 +10,8 @@ from gaitcore.scene.boxes import Box
 from gaitcore.scene.camera_motion import CameraMotion
 from gaitcore.scene.images import grey
 
-# How often the scene is checked for changes, and the camera for motion.
-CHECK_S = 0.2
+# How often the scene is checked for changes, and the camera for motion; and how often if nothing had changed.
+CHECK_S, QUIET_CHECK_S = 0.2, 0.4
 # With less than this share of the picture changed, and no shake, the camera is taken to be still.
 RESTLESS_SHARE = 0.05
 
@@ -31,7 +31,7 @@ class Scene:
         self._motion = CameraMotion(self._background.scale)
         self.shift, self.checked = np.zeros(2), False
         self.moved_s = 0.0  # for how long the camera has moved, in all
-        self.seconds = self._compared_s = self._checked_s = -CHECK_S
+        self.seconds = self._compared_s = self._checked_s = -QUIET_CHECK_S
         self._last: np.ndarray | None = None
 
     @property
@@ -41,7 +41,8 @@ class Scene:
 
     def is_due(self, seconds: float) -> bool:
         """Whether a frame at this time is needed even if nobody is in view."""
-        return seconds >= self._checked_s + 0.99 * CHECK_S or self._motion.moving or self._background.shaky
+        interval = QUIET_CHECK_S if self._background.quiet else CHECK_S
+        return seconds >= self._checked_s + 0.99 * interval or self._motion.moving or self._background.shaky
 
     def see(self, frame: np.ndarray, seconds: float, people: Sequence[Box], always: bool = False) -> None:
         """Take the BGR frame of this time. Unless `always`, a still scene is compared only now and then."""
@@ -53,7 +54,7 @@ class Scene:
         coarse = background.coarsened(frame)
         picture = grey(coarse)
         if not was_lasting:
-            background.compare(frame, coarse, min(seconds - self._compared_s, 2 * CHECK_S))
+            background.compare(frame, coarse, min(seconds - self._compared_s, QUIET_CHECK_S))
             self.shift, self._compared_s = np.array(background.shift, float), seconds
         if seconds >= self._checked_s + 0.99 * CHECK_S:
             self._motion.check(picture, seconds - self._checked_s, self._corners_from(picture), people)

@@ -78,8 +78,8 @@ class VideoSettings:
             self.refuse({"aspect"}, "a file of detections, whose boxes are in the pixels as stored")
         if not (self.finder in FINDERS if isinstance(self.finder, str) else isinstance(self.finder, Finder)):
             raise ArrayError(
-                f"there is no finder {self.finder!r:.60}; choose 'network' or 'background', or give an object "
-                "with a method find(frame, hints)"
+                f"there is no finder {self.finder!r:.60}; choose 'network' or 'background', or give an "
+                "object with a method find(frame, hints)"
             )
         if not isinstance(self.finder, str):
             self.refuse({"detections", "detector"}, "a finder of your own")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from gaitcore.base.errors import ArrayError, GaitError
@@ -29,8 +28,6 @@ from gaitcore.tracks.tracker import LOST_S, Tracker
 WARM_UP_S, WARM_UP_BYTES = 2, 40e6
 # A shorter track that never showed a whole person was a shadow or a scrap of someone else.
 FLEETING_S = 1
-# So many changed pixels are noise.
-SPECK = 16
 # These are about photographs, and frames that are masks have no use for them.
 PHOTOGRAPH_SETTINGS = {"background", "contrast"}
 
@@ -188,9 +185,7 @@ class Follower:
             scene.see(frame, seconds, expected, always=self._gives_masks or self.finds_blobs)
             if scene.checked and scene.background:
                 self._hide_ignored(scene.background.changed, scene.background.scale)
-            self.stirred = (
-                self.stirred or not scene.background or cv2.countNonZero(scene.background.changed) > SPECK
-            )
+            self.stirred = self.stirred or not (scene.background and scene.background.quiet)
         detections = self._detections.find(number, image) if self._detections else None
         hints = Hints(
             number,

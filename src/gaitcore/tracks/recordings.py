@@ -18,7 +18,13 @@ from gaitcore.scene.images import mask_as_frame
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.causes import require_steady, why_nobody
 from gaitcore.tracks.follower import Follower, Step
-from gaitcore.tracks.samples import background_beside, look_ahead, read_empty_scene
+from gaitcore.tracks.samples import (
+    LOOK_AHEAD_S,
+    SUBTRACTION_LOOK_AHEAD_S,
+    background_beside,
+    look_ahead,
+    read_empty_scene,
+)
 from gaitcore.tracks.silhouettes import Silhouettes
 from gaitcore.tracks.track import Track
 
@@ -48,9 +54,10 @@ class Recording:
         self.video = video = Video(path, not calibrated and settings.detections is None, settings.aspect, fps)
         self.fps = fps or video.fps
         self.follower = Follower(self.fps, settings, keep_s, calibrated, masks)
+        ahead_s = LOOK_AHEAD_S if settings.finder == "network" else SUBTRACTION_LOOK_AHEAD_S
         if empty := settings.background or background_beside(video.path):
             self.follower.start(read_empty_scene(replace(settings, background=empty), video.size), empty=True)
-        elif samples := look_ahead(video):
+        elif samples := look_ahead(video, ahead_s):
             self.follower.start(samples)
 
     def frames(self) -> Iterator[Frame]:

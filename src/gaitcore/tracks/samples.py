@@ -10,13 +10,14 @@ from gaitcore.io.video import Video
 from gaitcore.scene.framing import is_blank
 from gaitcore.scene.settings import VideoSettings
 
-# So many frames, spread over the first seconds.
-SAMPLES, LOOK_AHEAD_S = 12, 6
+SAMPLES = 12
+# They are spread over the first seconds, which are then decoded twice. The networks cope with a poorer plate.
+LOOK_AHEAD_S, SUBTRACTION_LOOK_AHEAD_S = 3, 6
 
 
-def look_ahead(video: Video) -> list[np.ndarray]:
+def look_ahead(video: Video, seconds: float = LOOK_AHEAD_S) -> list[np.ndarray]:
     """BGR frames from the first that is not black on. None, if all are."""
-    span = min(video.frame_count or 1 << 30, round(LOOK_AHEAD_S * video.fps))
+    span = min(video.frame_count or 1 << 30, round(seconds * video.fps))
     samples, due = list[np.ndarray](), 0
     for frame in video.frames():
         if frame.number >= due and (samples or not is_blank(frame.bgr())):

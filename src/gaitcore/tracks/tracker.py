@@ -59,7 +59,7 @@ class Tracker:
         known = not math.isnan(shift[0])
         self._camera = self._camera + shift if known else self._camera
         camera = (*self._camera.tolist(),) if known else (math.nan, math.nan)
-        has_blobs = any(one.is_blob for one in (*people, *self.targets))
+        has_blobs = any(person.is_blob for person in people) or any(t.is_blob for t in self.targets)
         foreground = Foreground(frame, mask, np.zeros_like(mask) if has_blobs else mask)
         matches, cut = self._match(frame, people), {}
         self.targets.sort(key=lambda target: (target.id is None, -target.box.bottom))
@@ -160,7 +160,7 @@ class Tracker:
             moved = moved and target.width < STRIDE * target.height
         elif not moved and last.camera_shift == first.camera_shift:
             before = target.first.cutout
-            moved = before.shared(person.cutout) < (1 - CONFIRM_CHANGE) * np.count_nonzero(before.pixels)
+            moved = before.shared(person.cutout) < (1 - CONFIRM_CHANGE) * before.shared(before)
         if moved:
             self._numbered += 1
             target.id = self._numbered

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from gaitcore.simulate.pictures.scenery import SIDE
 from gaitcore.simulate.pictures.sensor import photograph
 from gaitcore.simulate.pictures.stock import Stock
-from gaitcore.simulate.pictures.textures import colour, log_uniform
+from gaitcore.simulate.pictures.textures import colour, log_uniform, one_of
 
 INFRARED_SHARE = 0.06
 LEAST_CONTRAST = 20  # grey levels, on average over a figure
@@ -36,7 +36,7 @@ class Picture(NamedTuple):
 def place(rng: Generator, stock: Stock, is_person: bool, x: float, y: float, height: float) -> Placed:
     """A random sprite of this `height`, with its middle at (x, y), a little stretched and tilted."""
     choices = stock.people if is_person else stock.distractors
-    sprite = choices[rng.integers(len(choices))]
+    sprite = one_of(rng, choices)
     if height < 0.6 * len(sprite) and min(sprite.shape[:2]) > 3:
         sprite = cv2.resize(
             sprite[: len(sprite) & ~1, : sprite.shape[1] & ~1], None, None, 0.5, 0.5, cv2.INTER_AREA
@@ -105,7 +105,7 @@ def _background(rng: Generator, stock: Stock, size: tuple[int, int]) -> np.ndarr
     room = np.maximum(SIDE - step * np.array(size), 0)
     origin = SIDE / 2 + room * (rng.random(2) - 0.5) - linear @ size / 2
     source, flags = (
-        stock.backgrounds[rng.integers(len(stock.backgrounds))],
+        one_of(rng, stock.backgrounds),
         cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
     )
     image = cv2.warpAffine(source, np.c_[linear, origin], size, flags=flags, borderMode=cv2.BORDER_REFLECT)
@@ -128,7 +128,7 @@ def _warped(sprite: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> tu
 
 def _distinct(painted: np.ndarray, alpha: np.ndarray, behind: np.ndarray) -> np.ndarray:
     """Darken or lighten a figure that hardly shows, or networks learn to see people in every stain."""
-    solid = cv2.compare(alpha, 250, cv2.CMP_GT)
+    solid = (alpha > 250).view(np.uint8)
     if cv2.mean(cv2.absdiff(painted, behind), solid)[1] > LEAST_CONTRAST:
         return painted
     step = cv2.cvtColor(cv2.convertScaleAbs(alpha, alpha=LEAST_CONTRAST / 255), cv2.COLOR_GRAY2BGR)

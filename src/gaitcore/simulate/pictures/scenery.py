@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gaitcore.simulate.pictures.textures import TILE, colour, fractal_noise, log_uniform
+from gaitcore.simulate.pictures.textures import TILE, colour, fractal_noise, log_uniform, one_of
 
 SIDE = 320  # pixels
 
@@ -39,7 +39,7 @@ def _surface(
     to_tile = np.array([[cos, -sin, rng.uniform(0, TILE)], [sin, cos, rng.uniform(0, TILE)], [0, 0, 1]])
     if floor:
         to_tile = to_tile @ [[1, 0, -size[0] / 2], [0, rng.uniform(1, 4), 0], [0, rng.uniform(0, 0.012), 1]]
-    tile, flags = textures[rng.integers(len(textures))], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    tile, flags = one_of(rng, textures), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     surface = cv2.warpPerspective(tile, to_tile, size, flags=flags, borderMode=cv2.BORDER_REFLECT)
     strength = rng.uniform(0, 0.25) if rng.random() < 0.4 else 1
     return cv2.add(

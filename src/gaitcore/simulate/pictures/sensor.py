@@ -17,7 +17,8 @@ def photograph(rng: Generator, picture: np.ndarray, grey: bool = False) -> np.nd
     grey = grey or rng.random() < GREY_SHARE
     blur = rng.random()
     if rng.random() < 0.2:  # a far-off person's crop is enlarged
-        shrunk = cv2.resize(picture, None, None, *[rng.uniform(0.55, 0.85)] * 2)
+        scale = rng.uniform(0.55, 0.85)
+        shrunk = cv2.resize(picture, None, fx=scale, fy=scale)
         picture = cv2.resize(shrunk, (width, height))
     if blur < 0.45:
         picture = cv2.GaussianBlur(picture, (5, 5), log_uniform(rng, 0.4, 1.1))

@@ -12,7 +12,7 @@ from gaitcore.kernels.mesh import rasterise
 from gaitcore.simulate.figure import BAG, HAIR, SHADOW, SHOES, SKIN, TOP, TROUSERS
 from gaitcore.simulate.garments import ARMS
 from gaitcore.simulate.mesh import Mesh
-from gaitcore.simulate.pictures.textures import TILE, colour, fractal_noise, log_uniform
+from gaitcore.simulate.pictures.textures import TILE, colour, fractal_noise, log_uniform, one_of
 
 SPRITE_PX = 140  # along its longer side: a little more than the segmenter's largest crop shows
 DARK_SKIN, PALE_SKIN = np.array([35, 50, 85]), np.array([175, 195, 240])
@@ -93,7 +93,7 @@ def _paint(rng: Generator, surface: Surface, textures: Sequence[np.ndarray]) -> 
         if textures and rng.random() < chance:
             rows, scale = materials == material, log_uniform(rng, 50, 300)
             across, down = ((scale * axis[rows]).astype(int) % TILE for axis in (x + y + 0.4, 0.8 - z))
-            paint[rows] = textures[rng.integers(len(textures))][down, across]
+            paint[rows] = one_of(rng, textures)[down, across]
     details = [
         (0.25, top & ~surface.on_arm & (x > 0) & (abs(y) < rng.uniform(0.01, 0.09)), None),  # an open jacket
         (0.1, top & surface.on_arm, None),

@@ -1,9 +1,11 @@
 """People in many poses, and things that are painted like people and are none."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from gaitcore.simulate.figure import BAG, SHOES, Figure, Limb
 from gaitcore.simulate.gait import PITCH, ROLL
@@ -57,10 +59,8 @@ def distractor(rng: Generator, textures: Sequence[np.ndarray]) -> np.ndarray:
     """A sprite of an animal, a vehicle, a stack of shapes or a tangle of them."""
     limbs: list[Limb] = []
 
-    def limb(start: object, end: object, radii: object, material: int | None = None) -> None:
-        one, other = (
-            (0, *np.array(at), *(np.ones(3) * radii * rng.uniform(0.7, 1.2))) for at in (start, end)
-        )
+    def limb(start: ArrayLike, end: ArrayLike, radii: ArrayLike, material: int | None = None) -> None:
+        one, other = ((0, *np.array(at), *(np.full(3, radii) * rng.uniform(0.7, 1.2))) for at in (start, end))
         limbs.append((int(rng.integers(SHOES, BAG + 1)) if material is None else material, one, other))
 
     kind, coat = rng.random(), int(rng.integers(SHOES, BAG + 1))
@@ -81,7 +81,7 @@ def distractor(rng: Generator, textures: Sequence[np.ndarray]) -> np.ndarray:
                 limb((x, 1.9 * y, 0.3), (x, 2 * y, 0.3), (0.33, 0.1, 0.33), SHOES)
     elif kind < 0.75:
         levels = np.sort(rng.uniform(0, 1.8, rng.integers(3, 7)))
-        for low, high in zip(levels[:-1], levels[1:], strict=True):  # noqa: RUF007
+        for low, high in pairwise(levels):
             limb(
                 (0, 0, low),
                 (*rng.normal(0, 0.03, 2), high),

@@ -2,13 +2,17 @@
 
 import colorsys
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 TILE = 192  # pixels a side
+
+
+def one_of(rng: Generator, images: Sequence[np.ndarray]) -> np.ndarray:
+    return images[int(rng.integers(len(images)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -26,7 +30,8 @@ def colour(rng: Generator, darkest: float = 0.05) -> np.ndarray:
 
 def fractal_noise(rng: Generator, size: tuple[int, int], roughness: float, stretch: float = 1) -> np.ndarray:
     """(height, width) with unit variance. Each octave is `roughness` times as strong as the coarser one."""
-    total, cells, strength = np.zeros((2, 2), np.float32), 3.0, 1.0
+    total: np.ndarray = np.zeros((2, 2), np.float32)
+    cells, strength = 3.0, 1.0
     while cells < 1.5 * max(size):
         shape = [
             int(min(max(cells * scale, 2), side))

@@ -11,7 +11,7 @@ from gaitcore.scene.detector import CELL_PX, HEIGHTS_PX, OFFSET_PX, USUAL_SIZE_P
 from gaitcore.scene.segmenter import BEYOND_FRAME, FILL
 from gaitcore.simulate.pictures.composition import Placed, compose, place
 from gaitcore.simulate.pictures.stock import Stock
-from gaitcore.simulate.pictures.textures import log_uniform
+from gaitcore.simulate.pictures.textures import log_uniform, one_of
 
 SCENE_PX = 128
 # People this much outside the detector's range of heights count neither for nor against it.
@@ -89,7 +89,7 @@ def segmenter_batch(
     middle, full = np.divide(size, 2), FILL * size[1]
     for index in range(count):
         if negatives and rng.random() < HARD_NEGATIVE_SHARE:
-            things, backdrop = [], _jittered(rng, negatives[rng.integers(len(negatives))], size)
+            things, backdrop = [], _jittered(rng, one_of(rng, negatives), size)
         else:
             things, backdrop = _surroundings(rng, stock, middle, full), None
         image, plate, shown, visible = compose(rng, stock, size, things, rng.random() < PLATE_SHARE, backdrop)

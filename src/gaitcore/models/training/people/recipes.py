@@ -77,8 +77,8 @@ def train_segmenter(
             torch.from_numpy, segmenter_batch(rng, stock, negatives, SEGMENTER_BATCH, size)
         )
         with torch.autocast("cpu", enabled=HAS_BFLOAT16):
-            outputs = layers(as_floats(inputs, layers))
-        return segmenter_loss(*outputs, masks / 255, facts)
+            logits, said = layers(as_floats(inputs, layers))
+        return segmenter_loss(logits, said, masks / 255, facts)
 
     optimise(
         loss, optimisers_for(layers.train().to(memory_format=torch.channels_last), RATE, DECAY), schedule
