@@ -46,13 +46,14 @@ def panned(places):
         lambda frames: np.pad(frames, ((0, 0), (0, 0), (200, 200), (0, 0))),
         lambda frames: np.pad(frames, ((0, 0), (120, 120), (0, 0), (0, 0))),
         lambda frames: np.r_[0 * frames, 0 * frames, frames],
+        lambda frames: [cv2.putText(0 * frames[0], "CAM 1", (9, 20), 0, 0.5, (255,) * 3)] * 150 + [*frames],
     ],
-    ids=["bars at the sides", "bars above and below", "a black lead-in"],
+    ids=["bars at the sides", "bars above and below", "a black lead-in", "a caption on black"],
 )
 def test_black_bars_and_a_black_lead_in_give_the_clean_walk(saved, spoil):
     [clean], [walk] = read_walks(saved(plain())), read_walks(saved(spoil(plain())))
     assert seconds(walk) == pytest.approx(seconds(clean), rel=0.02) and not walk.notes
-    assert walk.segments[0].view == pytest.approx(clean.segments[0].view, abs=6)
+    assert walk.segments[0].view == pytest.approx(clean.segments[0].view, abs=4)
 
 
 def test_boxes_between_black_bars_are_in_the_videos_own_pixels(saved):

@@ -26,6 +26,7 @@ from gaitcore.tracks.tracker import LOST_S, Tracker
 # The background is learnt from the first frames, which wait for it. If they would take more memory than
 # this, some are skipped.
 WARM_UP_S, WARM_UP_BYTES = 2, 40e6
+RECHECK_MASKS_S = 0.4
 # A shorter track that never showed a whole person was a shadow or a scrap of someone else.
 FLEETING_S = 1
 # These are about photographs, and frames that are masks have no use for them.
@@ -70,7 +71,7 @@ class Follower:
         self._recorders: dict[int, Recorder] = {}
         self.framing: Framing | None = None  # None until it has started
         self.scene: Scene | None = None  # None for masks
-        self._number = -1
+        self._number, self._may_be_lead_in, self._recheck = -1, True, 0.0
         self.stirred = False  # whether anything has changed in the picture
 
     @property
@@ -92,6 +93,10 @@ class Follower:
         return self.framing is not None and self._skips and not self._tracker.targets
 
     @property
+    def finds_masks(self) -> bool:
+        return self.framing is not None and self.scene is None
+
+    @property
     def finds_blobs(self) -> bool:
         return self.framing is not None and isinstance(self._finder, BlobFinder)
 
@@ -111,6 +116,7 @@ class Follower:
         `empty` says that they show nobody. Whether they are `masks` is judged from them, unless it is given.
         """
         settings, fps = self._settings, self._fps
+        self._may_be_lead_in = masks is None
         masks = (not empty and levels.are_masks(samples)) if masks is None else masks
         self.framing = framing = Framing.of(samples, trim=not (masks or self._calibrated))
         samples = [framing.working(sample) for sample in samples]
@@ -132,6 +138,12 @@ class Follower:
 
     def push(self, number: int, frame: np.ndarray | Frame) -> Iterator[Step]:
         """Take a BGR frame, and give its step. Numbers may skip, and the first frames' steps come late."""
+        if self._may_be_lead_in:
+            frame = frame.bgr() if isinstance(frame, Frame) else frame
+            if not self._waiting and not self.finds_masks and is_blank(frame):
+                yield Step(number, [], np.zeros(frame.shape[:2], np.uint8) if self._gives_masks else None)
+                return
+            self._leave_lead_in(number, frame)
         if self.framing is None:
             image = frame.bgr() if isinstance(frame, Frame) else frame
             if self._settings.background is not None:
@@ -150,10 +162,18 @@ class Follower:
             self._tracker.targets.clear()
             yield Step(-1, self._end(self.ids), None)
 
-    def _warm_up(self, number: int, image: np.ndarray) -> Iterator[Step]:
-        if not self._waiting and is_blank(image):
-            yield Step(number, [], np.zeros(image.shape[:2], np.uint8) if self._gives_masks else None)
+    def _leave_lead_in(self, number: int, image: np.ndarray) -> None:
+        """A caption on black passes for a mask, so that verdict is checked until a figure has been tracked."""
+        if self.framing is None:
             return
+        if self.scene or self._recorders:
+            self._may_be_lead_in = False
+        elif number >= self._recheck:
+            self._recheck = number + RECHECK_MASKS_S * self._fps
+            if not levels.are_masks([image]):
+                self.framing = None
+
+    def _warm_up(self, number: int, image: np.ndarray) -> Iterator[Step]:
         # Numbers are thinned alike for every camera, so that a rig's stay in step.
         if not self._waiting or number % math.ceil(WARM_UP_S * self._fps * image.nbytes / WARM_UP_BYTES) == 0:
             self._waiting.append((number, image.copy()))
