@@ -23,6 +23,8 @@ SCORE_POWER = 4
 CHANGED_DETECTION, ANY_DETECTION = 0.25, 0.4
 # How often the detector looks at what has changed, and at the whole frame if there is no background to ask.
 CHANGES_S, WHOLE_FRAME_S = 0.2, 0.4
+# The smallest people take three quarters of a whole frame's time, so they are looked for only once in so many.
+SMALLEST_EVERY = 3
 # A changed patch is from a third of a person to a small crowd: their height over its own lies between these.
 HEIGHT_OVER_PATCH = 0.4, 3.0
 # A detection this near someone who was followed is that person, in shares of their height.
@@ -38,6 +40,7 @@ class NetworkFinder:
     def __init__(self, fps: float, min_height: float, external: bool) -> None:
         self._fps, self._min_height, self._external = fps, min_height, external
         self._looked_s = self._scanned_s = -math.inf
+        self._scans = 0
         self._clear: dict[
             Person, float
         ] = {}  # whom subtraction shows well, and when the network checked that
@@ -110,11 +113,11 @@ class NetworkFinder:
         self, frame: np.ndarray, seconds: float, background: Background | None, known: Sequence[Box]
     ) -> Iterator[tuple[float, Box]]:
         # At the start, someone may have stood for so long that they are in the plate.
-        if self._scanned_s == -math.inf or (
-            not background and seconds >= self._scanned_s + 0.99 * WHOLE_FRAME_S
-        ):
+        if not self._scans or (not background and seconds >= self._scanned_s + 0.99 * WHOLE_FRAME_S):
             self._looked_s = self._scanned_s = seconds
-            yield from detect(frame, (self._min_height, len(frame)), least_score=ANY_DETECTION)
+            shortest = self._min_height * (2 if self._scans % SMALLEST_EVERY else 1)
+            self._scans += 1
+            yield from detect(frame, (shortest, len(frame)), least_score=ANY_DETECTION)
         elif background and seconds >= self._looked_s + 0.99 * CHANGES_S:
             self._looked_s = seconds
             for patch in changed_patches(background, known):
