@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import gaitcore
+from bench.accuracy.footage import found as found_in_footage
 from bench.harness import gaitcore_command
 
 
@@ -53,10 +54,17 @@ def casia_b(data):
     yield "CASIA-B cross-view rank-1", hits, 70
 
 
+def footage(data):
+    """Ordinary video: each clip's one walker is found, and nothing else is."""
+    hits, clips, false = found_in_footage(data)
+    yield "clips whose walker is found", np.arange(clips) < hits, 94
+    yield "footage with no false walk", [not false], 100
+
+
 if __name__ == "__main__":
     data, failed = Path(sys.argv[1]), False
     with tempfile.TemporaryDirectory() as scratch:
-        for what, hits, floor in [*casia_a(data, Path(scratch)), *casia_b(data)]:
+        for what, hits, floor in [*casia_a(data, Path(scratch)), *casia_b(data), *footage(data)]:
             figure = 100 * np.mean(hits)
             failed |= not figure >= floor
             print(f"{what}: {figure:.1f}% of {len(hits)} (floor {floor})")

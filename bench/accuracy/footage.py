@@ -57,7 +57,7 @@ def found(data):
         )
     false += sum(len(walks_of(path)) for path in data.glob("footage/nobody/*.mp4"))
     print(f"one: {hits} of {len(paths)} found, {good} fit to enrol; {false} false walks there and in nobody")
-    return hits, false
+    return hits, len(paths), false
 
 
 def several(data):
@@ -134,14 +134,14 @@ def mot16(data):
 
 
 def enrolled(paths):
-    """A gallery of each file's walks, under its folder's name."""
+    """A gallery of each file's walks, under its folder's name. A file that is refused is left out."""
     gallery = gaitcore.Gallery()
     for path in sorted(paths):
         if walks := walks_of(path):
             try:
                 gallery.enroll(
                     path.parent.name,
-                    [w for w in walks if w is walks[0] or not w.overlaps(walks[0])],
+                    [w for w in walks if w is walks[0] or not (w.poor or w.overlaps(walks[0]))],
                     one_person=True,
                 )
             except gaitcore.GaitError as error:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from gaitcore.walks.walk import RigWalk as RigWalk
     from gaitcore.walks.walk import Walk as Walk
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is loaded when first used, so that a command pays only for what it runs.
 _NAMES = {
