@@ -24,8 +24,8 @@ from gaitcore.tracks.track import Recorder, Track
 from gaitcore.tracks.tracker import LOST_S, Tracker
 
 # The background is learnt from the first frames, which wait for it. If they would take more memory than
-# this, some are skipped.
-WARM_UP_S, WARM_UP_BYTES = 2, 40e6
+# this, some are skipped. A live source gets less: it has just connected, and several may start at once.
+WARM_UP_S, WARM_UP_BYTES, LIVE_WARM_UP_BYTES = 2, 160e6, 30e6
 RECHECK_MASKS_S = 0.4
 # A shorter track that never showed a whole person was a shadow or a scrap of someone else.
 FLEETING_S = 1
@@ -138,6 +138,7 @@ class Follower:
 
     def push(self, number: int, frame: np.ndarray | Frame) -> Iterator[Step]:
         """Take a BGR frame, and give its step. Numbers may skip, and the first frames' steps come late."""
+        budget = LIVE_WARM_UP_BYTES if isinstance(frame, Frame) else WARM_UP_BYTES
         if self._may_be_lead_in:
             frame = frame.bgr() if isinstance(frame, Frame) else frame
             if not self._waiting and not self.finds_masks and is_blank(frame):
@@ -149,7 +150,7 @@ class Follower:
             if self._settings.background is not None:
                 self.start(read_empty_scene(self._settings, image.shape[1::-1]), empty=True)
             elif self._waiting or not levels.is_binary(image):
-                yield from self._warm_up(number, image)
+                yield from self._warm_up(number, image, budget)
                 return
             else:
                 self.start([image])  # an exact mask needs no background
@@ -173,9 +174,9 @@ class Follower:
             if not levels.are_masks([image]):
                 self.framing = None
 
-    def _warm_up(self, number: int, image: np.ndarray) -> Iterator[Step]:
+    def _warm_up(self, number: int, image: np.ndarray, budget: float) -> Iterator[Step]:
         # Numbers are thinned alike for every camera, so that a rig's stay in step.
-        if not self._waiting or number % math.ceil(WARM_UP_S * self._fps * image.nbytes / WARM_UP_BYTES) == 0:
+        if not self._waiting or number % math.ceil(WARM_UP_S * self._fps * image.nbytes / budget) == 0:
             self._waiting.append((number, image.copy()))
         if number >= self._waiting[0][0] + WARM_UP_S * self._fps:
             yield from self._flush()

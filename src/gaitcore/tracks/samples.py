@@ -10,7 +10,8 @@ from gaitcore.io.video import Video
 from gaitcore.scene.framing import is_blank
 from gaitcore.scene.settings import VideoSettings
 
-SAMPLES = 12
+# So many frames; fewer, down to the second number, if they would take more memory than this.
+SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 12, 4, 100e6
 # They are spread over the first seconds, which are then decoded twice. The networks cope with a poorer plate.
 LOOK_AHEAD_S, SUBTRACTION_LOOK_AHEAD_S = 3, 6
 
@@ -18,12 +19,13 @@ LOOK_AHEAD_S, SUBTRACTION_LOOK_AHEAD_S = 3, 6
 def look_ahead(video: Video, seconds: float = LOOK_AHEAD_S) -> list[np.ndarray]:
     """BGR frames from the first that is not black on. None, if all are."""
     span = min(video.frame_count or 1 << 30, round(seconds * video.fps))
+    count = min(max(int(SAMPLE_BYTES / (3 * video.size[0] * video.size[1])), FEWEST_SAMPLES), SAMPLES)
     samples, due = list[np.ndarray](), 0
     for frame in video.frames():
         if frame.number >= due and (samples or not is_blank(frame.bgr())):
             samples.append(frame.bgr())
-            due = frame.number + max(span // SAMPLES, 1)
-        if len(samples) == SAMPLES:
+            due = frame.number + max(span // count, 1)
+        if len(samples) == count:
             break
     return samples
 
