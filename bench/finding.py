@@ -1,7 +1,7 @@
 """Finding and segmenting one walker, beside MediaPipe Pose: python -m bench.finding PYTHON VIDEO...
 
-PYTHON is the interpreter of an environment with mediapipe==0.10.21, which needs an older NumPy than ours. Both run
-on one core, on frames that are decoded beforehand, and their CPU time counts.
+PYTHON is the interpreter of an environment with mediapipe==0.10.21, which needs an older NumPy than ours.
+Both run on one core, on frames that are decoded beforehand, and their CPU time counts.
 """
 
 import os
@@ -12,6 +12,7 @@ import time
 import gaitcore
 from gaitcore.io.video import Video
 from gaitcore.tracks.follower import Follower
+from gaitcore.tracks.front_end import Setup
 
 PEER = """
 import sys, time, cv2, mediapipe
@@ -28,7 +29,7 @@ print(time.process_time() - start, masks)
 
 
 def ours(frames, fps):
-    start, follower = time.process_time(), Follower(fps, gaitcore.VideoSettings())
+    start, follower = time.process_time(), Follower(Setup(fps, gaitcore.VideoSettings()))
     follower.start([frame for _, frame in frames[: round(3 * fps) : round(fps / 4)]])
     steps = [step for number, frame in frames for step in follower.push(number, frame)]
     seen = sum(len(track.boxes) for step in (*steps, *follower.finish()) for track in step.ended)

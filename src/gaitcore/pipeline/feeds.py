@@ -9,7 +9,8 @@ import numpy as np
 from gaitcore.base.errors import NoWalkError
 from gaitcore.io.frames import Frame
 from gaitcore.pipeline.viewpoint import Viewpoint
-from gaitcore.tracks.follower import Follower, Step
+from gaitcore.tracks.follower import Follower
+from gaitcore.tracks.front_end import Step
 from gaitcore.tracks.track import Track
 from gaitcore.walks.walk import RigWalk, Walk
 
@@ -33,24 +34,31 @@ class CameraFeed:
     """
 
     def __init__(self, follower: Follower, known: Viewpoint, source: str, before: int) -> None:
-        self.followers, self._known, self._source, self._before = [follower], known, source, before
+        self._follower, self._known, self._source, self._before = follower, known, source, before
 
     @property
     def ids(self) -> list[int]:
-        return [self._before + id_ for id_ in self.followers[0].ids]
+        front_end = self._follower.front_end
+        return [self._before + id_ for id_ in front_end.ids] if front_end else []
 
     @property
     def boxes(self) -> dict[int, tuple[float, ...]]:
-        return {self._before + id_: box for id_, box in self.followers[0].boxes.items()}
+        front_end = self._follower.front_end
+        return {self._before + id_: box for id_, box in front_end.boxes.items()} if front_end else {}
+
+    @property
+    def is_blind(self) -> bool:
+        return bool(self._follower.front_end and self._follower.front_end.is_blind)
 
     def look(self, track: int) -> Sight:
-        return self._sight(self.followers[0].track(track - self._before))
+        assert self._follower.front_end, "a track is open, so it has started"
+        return self._sight(self._follower.front_end.track(track - self._before))
 
     def push(self, number: int, frames: Sequence[np.ndarray | Frame]) -> list[Sight]:
-        return self._ended(self.followers[0].push(number, frames[0]))
+        return self._ended(self._follower.push(number, frames[0]))
 
     def finish(self) -> list[Sight]:
-        return self._ended(self.followers[0].finish())
+        return self._ended(self._follower.finish())
 
     def _ended(self, steps: Iterable[Step]) -> list[Sight]:
         return [self._sight(track) for step in steps for track in step.ended]
@@ -68,7 +76,7 @@ class RigFeed:
     """As `CameraFeed`, for a frame from each of a rig's cameras."""
 
     def __init__(self, followers: list[Follower], rig: "RigTracker", source: str, before: int) -> None:
-        self.followers, self._rig, self._source, self._before = followers, rig, source, before
+        self._followers, self._rig, self._source, self._before = followers, rig, source, before
         self._masks: list[dict[int, np.ndarray]] = [
             {} for _ in followers
         ]  # those that wait for other cameras
@@ -87,11 +95,11 @@ class RigFeed:
 
     def push(self, number: int, frames: Sequence[np.ndarray | Frame]) -> list[Sight]:
         return self._carve(
-            [one.push(number, frame) for one, frame in zip(self.followers, frames, strict=True)]
+            [one.push(number, frame) for one, frame in zip(self._followers, frames, strict=True)]
         )
 
     def finish(self) -> list[Sight]:
-        ended = self._carve([follower.finish() for follower in self.followers])
+        ended = self._carve([follower.finish() for follower in self._followers])
         return ended + [self.look(self._before + id_) for id_ in self._rig.finish()]
 
     def _carve(self, steps: list[Iterable[Step]]) -> list[Sight]:

@@ -21,6 +21,7 @@ from gaitcore.scene.images import as_bgr
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.causes import require_steady
 from gaitcore.tracks.follower import Follower
+from gaitcore.tracks.front_end import Setup
 from gaitcore.tracks.tracker import LOST_S
 from gaitcore.walks.checks import check_known
 from gaitcore.walks.walk import CameraWalk, Walk
@@ -134,7 +135,7 @@ class Stream:
                 yield from (
                     self._push(self._first + frame.number, [frame], [frame.size]) if frame else self.finish()
                 )
-                was, blind = blind, bool(self._feed and self._feed.followers[0].is_blind)
+                was, blind = blind, isinstance(self._feed, CameraFeed) and self._feed.is_blind
                 if blind and not was:
                     report("the camera moves or the light has changed; nobody is seen until it settles")
                 if stop.is_set():
@@ -164,7 +165,7 @@ class Stream:
         yield from recording.frames()
         for note in recording.video.notes:
             report(f"{source}: {note}")
-        require_steady(recording.video, recording.follower, shown=True)
+        require_steady(recording.video, recording.follower.front_end, shown=True)
         if self._tracks == before:
             report(str(recording.no_walk_error()))
 
@@ -196,12 +197,13 @@ class Stream:
         known = self._known
         check_known(None, self._fps, None)
         if not known.rig:
-            follower = Follower(self._fps, known.video, WINDOW_S, calibrated=known.camera is not None)
+            follower = Follower(Setup(self._fps, known.video, WINDOW_S, calibrated=known.camera is not None))
             return CameraFeed(follower, known, self._source, self._tracks)
         from gaitcore.volumetric import RigTracker
 
         followers = [
-            Follower(self._fps, known.video, 0, calibrated=True, masks=True) for _ in known.rig.cameras
+            Follower(Setup(self._fps, known.video, 0, calibrated=True, gives_masks=True))
+            for _ in known.rig.cameras
         ]
         return RigFeed(
             followers, RigTracker(known.rig, self._fps, known.rig_settings), self._source, self._tracks

@@ -23,7 +23,7 @@ SCORE_POWER = 4
 CHANGED_DETECTION, ANY_DETECTION = 0.25, 0.4
 # How often the detector looks at what has changed, and at the whole frame if there is no background to ask.
 CHANGES_S, WHOLE_FRAME_S = 0.2, 0.4
-# The smallest people take three quarters of a whole frame's time, so they are looked for only once in so many.
+# The smallest people take three quarters of a whole frame's time, so only one scan in so many seeks them.
 SMALLEST_EVERY = 3
 # A changed patch is from a third of a person to a small crowd: their height over its own lies between these.
 HEIGHT_OVER_PATCH = 0.4, 3.0

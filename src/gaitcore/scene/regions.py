@@ -8,28 +8,40 @@ import numpy as np
 from gaitcore.base.errors import ArrayError
 from gaitcore.io.images import read_image
 from gaitcore.io.levels import one_channel
-from gaitcore.scene.settings import VideoSettings
+from gaitcore.scene.boxes import Box
+from gaitcore.scene.framing import Framing
+from gaitcore.scene.images import halve, halvings
+from gaitcore.scene.person import Person
+from gaitcore.scene.plate import COARSE_PIXELS
 
 # A mask picture may be drawn at another size, but its shape must be the video's to within this share.
 SHAPE_TOLERANCE = 0.02
 
 
-def ignored_pixels(settings: VideoSettings, size: tuple[int, int]) -> np.ndarray | None:
-    """(height, width) uint8 for frames of `size`: 255 in the regions to ignore. None if there are none."""
-    regions = settings.ignore
-    if regions is None:
-        return None
-    ignored = np.zeros(size[::-1], np.uint8)
-    for region in regions if isinstance(regions, list | tuple | np.ndarray) else [regions]:
-        if isinstance(region, str | os.PathLike):
-            ignored |= _from_picture(region, size)
-        else:
-            cv2.fillPoly(ignored, [_corners(region, size)], 255)
-    if ignored.all():
-        raise ArrayError(
-            "the ignored regions cover the whole picture; mark only where nobody should be tracked"
-        )
-    return ignored
+class IgnoredRegions:
+    """`regions` are those of `VideoSettings.ignore`, in the pixels of the frames that `framing` cuts."""
+
+    def __init__(self, regions: object, framing: Framing) -> None:
+        size = framing.size
+        ignored = np.zeros(size[::-1], np.uint8)
+        for region in regions if isinstance(regions, list | tuple | np.ndarray) else [regions]:
+            if isinstance(region, str | os.PathLike):
+                ignored |= _from_picture(region, size)
+            else:
+                cv2.fillPoly(ignored, [_corners(region, size)], 255)
+        if ignored.all():
+            raise ArrayError("the ignored regions cover the whole picture; mark only where nobody is wanted")
+        self._ignored = framing.working(ignored)
+        self._coarse = halve(self._ignored, halvings(self._ignored.shape, COARSE_PIXELS)) == 255
+
+    def hold(self, person: Person) -> bool:
+        """Whether the person's middle is in a region."""
+        x, y = np.clip(Box(*person.box).centre, 0, np.subtract(person.shape[::-1], 1)).astype(int)
+        return bool(self._ignored[y, x] > 127)
+
+    def clear(self, changed: np.ndarray) -> None:
+        """Remove the regions from a background's `changed`, so that nobody is searched for there."""
+        changed[self._coarse] = 0
 
 
 def _corners(polygon: object, size: tuple[int, int]) -> np.ndarray:

@@ -10,7 +10,7 @@ from gaitcore.scene.detector import detect
 from gaitcore.scene.images import halve, halvings
 from gaitcore.scene.segmenter import SURE_SCORE, segment
 from gaitcore.scene.settings import VideoSettings
-from gaitcore.tracks.follower import Follower
+from gaitcore.tracks.front_end import FrontEnd
 
 # Subtraction and carving give up if the camera moves for more of a file than this; less is the press of its
 # buttons. With hardly a silhouette to show, even a little motion is the likeliest cause.
@@ -24,14 +24,14 @@ TURNS = {
 LOOKS, LOOK_PIXELS = 8, 640 * 480
 
 
-def require_steady(video: Video, follower: Follower, shown: bool, rig: bool = False) -> None:
+def require_steady(video: Video, front_end: FrontEnd | None, shown: bool, rig: bool = False) -> None:
     """Refuse a moving camera if it is a `rig`'s, or if people are found by subtraction.
 
     `shown` says whether it gave silhouettes all the same.
     """
-    if follower.scene is None or not (follower.finds_blobs or rig):
+    if front_end is None or front_end.scene is None or not (front_end.finds_blobs or rig):
         return
-    moved_s, whole_s = follower.scene.moved_s, follower.scene.seconds
+    moved_s, whole_s = front_end.scene.moved_s, front_end.scene.seconds
     if moved_s > (MOVING_SHARE if shown else MOVING_SHARE_IF_EMPTY) * whole_s:
         advice = "so its calibration cannot hold; fix it in place"
         if not rig:
@@ -39,25 +39,25 @@ def require_steady(video: Video, follower: Follower, shown: bool, rig: bool = Fa
         raise NoWalkError(f"{video.path}: the camera moves for {moved_s:.1f} of {whole_s:.1f} s, {advice}")
 
 
-def why_nobody(video: Video | None, follower: Follower, settings: VideoSettings) -> str:
+def why_nobody(video: Video | None, front_end: FrontEnd | None, settings: VideoSettings) -> str:
     """Why a video, or else masks, gave no track."""
-    if follower.framing is None:
+    if front_end is None:
         return "every frame is black; check the recording"
     if video and video.frame_count and video.frame_count < video.fps:
         return f"only {video.frame_count} frames, less than a second; record a walk of two seconds or more"
-    if follower.scene and not follower.stirred:
+    if front_end.scene and not front_end.stirred:
         return (
             "nothing moves in it; the person must walk, and differ from the background by "
             f"{settings.contrast:g} grey levels (--contrast)"
         )
     if settings.detections is not None or settings.detector is not None:
         return "something moves, but no detection does; check that the detections are of this video"
-    if video and follower.scene and (turned := why_turned(video)):
+    if video and front_end.scene and (turned := why_turned(video)):
         return turned
     return (
         f"something moves, but no upright person at least {settings.min_height} pixels tall does"
         f"{' outside the ignored regions' * (settings.ignore is not None)}; "
-        "film a whole person walking, closer or with a lower --min-height"
+        "film people from head to foot, not cut off, and closer or with a lower --min-height"
     )
 
 

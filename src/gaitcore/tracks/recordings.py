@@ -1,10 +1,9 @@
-"""Push a recording through a `Follower`: a video, or masks that show several people."""
+"""Push a recording through the pipeline: a video, or masks that show several people."""
 
 import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -17,7 +16,8 @@ from gaitcore.io.video import Video
 from gaitcore.scene.images import mask_as_frame
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.causes import require_steady, why_nobody
-from gaitcore.tracks.follower import Follower, Step
+from gaitcore.tracks.follower import Follower
+from gaitcore.tracks.front_end import FrontEnd, Setup, Step
 from gaitcore.tracks.samples import (
     LOOK_AHEAD_S,
     SUBTRACTION_LOOK_AHEAD_S,
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 class Recording:
     """A video, and a `follower` that has learnt its background. `fps` overrules the video's own rate.
 
-    The other parameters are those of `Follower`.
+    The other parameters are those of `Setup`.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Recording:
         self.settings = settings = settings or VideoSettings()
         self.video = video = Video(path, not calibrated and settings.detections is None, settings.aspect, fps)
         self.fps = fps or video.fps
-        self.follower = Follower(self.fps, settings, keep_s, calibrated, masks)
+        self.follower = Follower(Setup(self.fps, settings, keep_s, calibrated, masks))
         ahead_s = LOOK_AHEAD_S if settings.finder == "network" else SUBTRACTION_LOOK_AHEAD_S
         if empty := settings.background or background_beside(video.path):
             self.follower.start(read_empty_scene(replace(settings, background=empty), video.size), empty=True)
@@ -62,7 +62,7 @@ class Recording:
 
     def frames(self) -> Iterator[Frame]:
         def prepare(frame: Frame) -> Frame:
-            if not self.follower.is_idle:
+            if not (self.follower.front_end and self.follower.front_end.is_idle):
                 frame.bgr()  # on the decoding thread, if there is one
             return frame
 
@@ -77,10 +77,9 @@ class Recording:
         """Every track, in order of appearance; perhaps none."""
         steps = tracked(self.steps(), self.video.path.name, self.video.frame_count)
         tracks = sorted((track for step in steps for track in step.ended), key=lambda track: track.id)
-        require_steady(
-            self.video, self.follower, sum(len(track.silhouettes) for track in tracks) > self.fps / 2
-        )
-        return _without_flicker(tracks) if self.follower.finds_blobs else tracks
+        front_end = self.follower.front_end
+        require_steady(self.video, front_end, sum(len(track.silhouettes) for track in tracks) > self.fps / 2)
+        return _without_flicker(tracks) if front_end and front_end.finds_blobs else tracks
 
     def log_notes(self) -> None:
         """Warn of damaged and missing footage."""
@@ -89,7 +88,8 @@ class Recording:
 
     def no_walk_error(self) -> NoWalkError:
         """The error for when there is no track."""
-        return NoWalkError(f"{self.video.path}: {why_nobody(self.video, self.follower, self.settings)}")
+        reason = why_nobody(self.video, self.follower.front_end, self.settings)
+        return NoWalkError(f"{self.video.path}: {reason}")
 
 
 def read_tracks(path: StrPath, settings: VideoSettings | None = None) -> list[Track]:
@@ -125,14 +125,13 @@ def track_masks(masks: MaskSequence, fps: float, settings: VideoSettings | None 
         raise NoWalkError(f"{masks.source}: the masks differ in size; give whole frames, to track people")
     settings = settings or VideoSettings()
     settings.refuse({"aspect"}, "masks")
-    follower = Follower(fps, settings)
-    follower.start([mask_as_frame(mask) for mask in islice(masks, 1)], masks=True)
+    front_end = FrontEnd(Setup(fps, settings), [mask_as_frame(masks.mask(0))], masks=True)
     frames = zip(masks.frames.tolist(), map(mask_as_frame, masks), strict=True)
-    steps = [step for number, frame in frames for step in follower.push(number, frame) if step.ended]
-    tracks = [track for step in (*steps, *follower.finish()) for track in step.ended]
+    tracks = [track for number, frame in frames for track in front_end.step(number, frame).ended]
+    tracks += front_end.finish()
     if tracks:
         return _without_flicker(sorted(tracks, key=lambda track: track.id))
-    raise NoWalkError(f"{masks.source}: {why_nobody(None, follower, settings)}")
+    raise NoWalkError(f"{masks.source}: {why_nobody(None, front_end, settings)}")
 
 
 class VideoMasks:
@@ -147,7 +146,7 @@ class VideoMasks:
         recording = Recording(self._path, self._settings, keep_s=0, calibrated=True, masks=True)
         yield from ((step.number, step.mask) for step in recording.steps() if step.mask is not None)
         recording.log_notes()
-        require_steady(recording.video, recording.follower, shown=True, rig=True)
+        require_steady(recording.video, recording.follower.front_end, shown=True, rig=True)
 
 
 def _without_flicker(tracks: list[Track]) -> list[Track]:
