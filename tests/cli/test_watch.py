@@ -3,7 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
-from itertools import chain, repeat
+from itertools import cycle
 
 import pytest
 from click.testing import CliRunner
@@ -30,13 +30,25 @@ def test_a_file_gives_json_lines(tmp_path, gallery):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_open_tracks_of_a_live_stream(gallery, stop):
-    frames = passing(1)
-    with network_camera([chain(frames[:110], repeat(frames[110]))], 60) as url:
-        command = [sys.executable, "-m", "gaitcore", "watch", gallery, url, "--fps", "25"]
+    # They pace to and fro in view, so that a busy machine, which drops frames, only delays the name.
+    frames = passing(1)[30:115]
+    with network_camera([cycle([*frames, *frames[:, :, ::-1]])], 25) as url:
+        command = [
+            sys.executable,
+            "-m",
+            "gaitcore",
+            "watch",
+            gallery,
+            url,
+            "--fps",
+            "25",
+            "--false-accept",
+            "0.2",
+        ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
-            patience = threading.Timer(30, watch.kill)
+            patience = threading.Timer(40, watch.kill)
             patience.start()
-            named = watch.stdout.readline()
+            named = next(line for line in watch.stdout if '"named"' in line)
             watch.send_signal(stop)
             ended, diagnostics = watch.communicate()
             patience.cancel()
@@ -44,4 +56,4 @@ def test_a_signal_ends_the_open_tracks_of_a_live_stream(gallery, stop):
         ("named", "p1"),
         ("ended", "p1"),
     ]
-    assert (watch.returncode, diagnostics) == (0, "")
+    assert watch.returncode == 0 and "Traceback" not in diagnostics

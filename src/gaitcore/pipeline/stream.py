@@ -18,6 +18,7 @@ from gaitcore.pipeline.naming import Verdict
 from gaitcore.pipeline.reading import open_recording
 from gaitcore.pipeline.viewpoint import Viewpoint
 from gaitcore.scene.images import as_bgr
+from gaitcore.scene.networks import load_networks
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.causes import require_steady
 from gaitcore.tracks.follower import Follower
@@ -152,6 +153,8 @@ class Stream:
         if known.rig:
             raise GaitError("one source is one camera; name it, or push a rig's frames from Python")
         if is_live(source):
+            if known.video.finder == "network":
+                load_networks()
             square = known.camera is None and known.video.detections is None
             live = Live(source, stop, report, square, known.video.aspect, known.fps)
             for frame in live:

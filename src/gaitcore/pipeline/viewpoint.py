@@ -80,6 +80,15 @@ class Viewpoint:
 
     def walk_of_track(self, track: "Track", source: str) -> CameraWalk:
         """Raises NoWalkError if the track makes none."""
-        walk = replace(self, fps=track.fps).walk_of_silhouettes(track.silhouettes, source)
+        walk = CameraWalk.from_silhouettes(
+            track.silhouettes,
+            self.view,
+            track.fps,
+            self.fov,
+            self.camera,
+            source,
+            track.id,
+            one_person=track.one_person,
+        )
         # The whole stay counts: two who walk together may never be usable in the same frame.
-        return replace(walk, track=track.id, start=track.first, stop=track.last + 1)
+        return replace(walk, start=track.first, stop=track.last + 1)

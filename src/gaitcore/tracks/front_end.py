@@ -117,7 +117,7 @@ class FrontEnd:
         for target in tracker.targets + lost:
             if target.id and target.sightings:
                 if target.id not in self._recorders:
-                    self._recorders[target.id] = Recorder(self._framing)
+                    self._recorders[target.id] = Recorder(self._framing, one_person=scene is not None)
                 self._recorders[target.id].add(target.sightings, frame, number - self._setup.keep_s * fps)
                 target.sightings.clear()
         ended += self._end([target.id for target in lost if target.id])

@@ -34,6 +34,8 @@ class Track:
         Of the frames in which the person is whole, and surely not mixed with another.
     picture : (height, width, 3) array or None
         A small BGR picture of them.
+    one_person : bool
+        Whether their colours were checked throughout, which masks do not allow.
     """
 
     id: int
@@ -42,6 +44,7 @@ class Track:
     boxes: np.ndarray
     silhouettes: Silhouettes
     picture: np.ndarray | None = field(default=None, repr=False)
+    one_person: bool = False
 
     @property
     def last(self) -> int:
@@ -59,8 +62,8 @@ class Track:
 class Recorder:
     """What has been seen of one person so far."""
 
-    def __init__(self, framing: Framing) -> None:
-        self._framing = framing
+    def __init__(self, framing: Framing, one_person: bool) -> None:
+        self._framing, self._one_person = framing, one_person
         self._waiting: list[Sighting] = []
         self._boxes: list[np.ndarray] = []  # rows of a frame and its box
         self._silhouettes: list[Silhouettes] = []
@@ -82,7 +85,15 @@ class Recorder:
         frames = np.arange(seen[0], seen[-1] + 1)
         boxes = np.stack([np.interp(frames, seen, edge) for edge in edges], 1)
         boxes = self._framing.frame_boxes(_smoothed(boxes, SMOOTHING_S * fps))
-        return Track(number, fps, int(seen[0]), boxes, Silhouettes.join(self._silhouettes), self._picture)
+        return Track(
+            number,
+            fps,
+            int(seen[0]),
+            boxes,
+            Silhouettes.join(self._silhouettes),
+            self._picture,
+            self._one_person,
+        )
 
     def _photograph(self, frame: np.ndarray, sighting: Sighting) -> None:
         worth = min(sighting.box.height, PICTURE_PX) if sighting.cutout else 1
