@@ -22,16 +22,7 @@ class IgnoredRegions:
     """`regions` are those of `VideoSettings.ignore`, in the pixels of the frames that `framing` cuts."""
 
     def __init__(self, regions: object, framing: Framing) -> None:
-        size = framing.size
-        ignored = np.zeros(size[::-1], np.uint8)
-        for region in regions if isinstance(regions, list | tuple | np.ndarray) else [regions]:
-            if isinstance(region, str | os.PathLike):
-                ignored |= _from_picture(region, size)
-            else:
-                cv2.fillPoly(ignored, [_corners(region, size)], 255)
-        if ignored.all():
-            raise ArrayError("the ignored regions cover the whole picture; mark only where nobody is wanted")
-        self._ignored = framing.working(ignored)
+        self._ignored = framing.working(ignored_pixels(regions, framing.size))
         self._coarse = halve(self._ignored, halvings(self._ignored.shape, COARSE_PIXELS)) == 255
 
     def hold(self, person: Person) -> bool:
@@ -42,6 +33,19 @@ class IgnoredRegions:
     def clear(self, changed: np.ndarray) -> None:
         """Remove the regions from a background's `changed`, so that nobody is searched for there."""
         changed[self._coarse] = 0
+
+
+def ignored_pixels(regions: object, size: tuple[int, int]) -> np.ndarray:
+    """(height, width) uint8 for frames of `size`: 255 in the `regions`."""
+    ignored = np.zeros(size[::-1], np.uint8)
+    for region in regions if isinstance(regions, list | tuple | np.ndarray) else [regions]:
+        if isinstance(region, str | os.PathLike):
+            ignored |= _from_picture(region, size)
+        else:
+            cv2.fillPoly(ignored, [_corners(region, size)], 255)
+    if ignored.all():
+        raise ArrayError("the ignored regions cover the whole picture; mark only where nobody is wanted")
+    return ignored
 
 
 def _corners(polygon: object, size: tuple[int, int]) -> np.ndarray:

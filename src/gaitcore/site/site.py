@@ -17,7 +17,7 @@ from gaitcore.io.connections import TIMEOUT_S
 from gaitcore.models.model import built_in_model
 from gaitcore.pipeline.events import Event
 from gaitcore.scene.regions import ignored_pixels
-from gaitcore.scene.settings import Polygon, VideoSettings
+from gaitcore.scene.settings import Polygon
 from gaitcore.site.cameras import CameraSettings, Watcher
 from gaitcore.site.learning import BusyError, Learning
 from gaitcore.site.sightings import KEEP_DAYS, MAX_MB, NotFoundError, Sighting, Sightings, iso_time
@@ -220,7 +220,7 @@ class Site:
         if polygons:
             if watcher.latest is None:
                 raise BusyError(f"{camera} has given no picture yet; draw regions once it has")
-            ignored_pixels(VideoSettings(ignore=[*watcher.settings.ignored, *polygons]), watcher.latest.size)
+            ignored_pixels([*watcher.settings.ignored, *polygons], watcher.latest.size)
         self.sightings.set_regions(camera, polygons, actor)
         watcher.ignore(polygons)
 

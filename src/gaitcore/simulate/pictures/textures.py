@@ -38,7 +38,7 @@ def fractal_noise(rng: Generator, size: tuple[int, int], roughness: float, stret
             for scale, side in zip((stretch, 1 / stretch), size, strict=True)
         ]
         total = cv2.resize(total, shape, interpolation=cv2.INTER_CUBIC)
-        total += strength * rng.standard_normal(total.shape, np.float32)
+        total = total + strength * rng.standard_normal(total.shape, np.float32)
         cells, strength = 2 * cells, strength * roughness
     total = cv2.resize(total, size)
     return (total - total.mean()) / total.std()
