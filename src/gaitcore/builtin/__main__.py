@@ -8,16 +8,18 @@ import click
 from gaitcore.freeview.cadence import Cadence
 from gaitcore.freeview.network import Network
 from gaitcore.models.files import BUILT_IN
-from gaitcore.models.fitting import fit_camera
+from gaitcore.models.fitting import LEARNT, fit_camera, usual_recipes
 from gaitcore.models.model import built_in_model
 from gaitcore.models.training import train
 from gaitcore.models.training.sites import Sites
 from gaitcore.walks.walk import RigWalk
 
-ON_ELLIPSOIDS, ON_ALL_BODIES = (1000, 9000), (600, 6000)  # the network's two stages: sites, and steps
-FITTED_SITES = range(10**6, 10**6 + 80)  # the network has not seen these
+ON_ELLIPSOIDS, ON_ALL_BODIES = (1000, 9000), (520, 13_000)  # the network's two stages: sites, and steps
+FITTED_SITES = range(10**6, 10**6 + 160)  # the network has not seen these
 # The simulator cannot show how steady real people's pace is, so this is set and not fitted.
 CADENCE = Cadence(usual=math.log(1.04), width=0.05, share=0.1)
+# What LDA and the VTM would add to the network's own metric holds for simulated people only.
+NEARLY_COSINE = LEARNT._replace(shrinkage=15.0, vtm_rank=0)
 
 
 def quality(assets: str) -> bytes:
@@ -40,7 +42,8 @@ def camera(assets: str) -> bytes:
 
 def _camera(network: Network, sites: Sites) -> bytes:
     segments, people = sites.people(FITTED_SITES)
-    return fit_camera(segments, people, network, CADENCE, simulated=True).data
+    recipes = {**usual_recipes(network), network: NEARLY_COSINE}
+    return fit_camera(segments, people, network, CADENCE, recipes=recipes, simulated=True).data
 
 
 def rig(_: str) -> bytes:
