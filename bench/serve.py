@@ -16,7 +16,7 @@ from gaitcore.site import Sightings
 
 DROPPED_SHARE, MEMORY_MB, LATENCY_S = 0.01, 700, 1.0
 # Each camera first learns its background, and catches up with the frames that waited.
-SETTLE_S = 4
+SETTLE_S = 5
 ERASED_PEOPLE, SIGHTINGS_EACH = 4, 400
 
 

@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import sys
@@ -77,6 +76,7 @@ def command(arguments: tuple[str, ...], reading: dict[str, Any], as_json: bool, 
 def run(gallery: Gallery, cameras: "list[CameraSettings]", settings: "Settings", as_json: bool) -> None:
     """Set this process up as a service, and serve."""
     from gaitcore.serve import serve
+    from gaitcore.serve.memory import limit_heap
 
     handler = logging.StreamHandler()
     handler.setFormatter(OneLine("%(asctime)s %(levelname)s %(message)s"))
@@ -88,9 +88,7 @@ def run(gallery: Gallery, cameras: "list[CameraSettings]", settings: "Settings",
         emit({"url": url, "pid": os.getpid()}, f"serving {url}", as_json)
         if token and sys.stderr.isatty():  # anything else may be a log
             note(f"token: {token}")
-        # Commands collect garbage rarely, but here it would hold frames.
-        gc.freeze()
-        gc.set_threshold(2000)
+        limit_heap()
 
     serve(gallery, cameras, settings, on_ready=ready)
 

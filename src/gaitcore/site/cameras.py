@@ -131,7 +131,7 @@ class Watcher:
         self._thread = threading.Thread(target=self._run, name=f"camera {settings.name}", daemon=True)
         self._state: State = "connecting"
         self._message: str | None = None
-        self._frames = self._dropped = 0
+        self._frames, self._dropped, self._delay_s = 0, 0, 0.0
         self._times: deque[float] = deque(maxlen=RATE_FRAMES)
         self._number: int | None = None
         self.latest: Frame | None = None
@@ -146,7 +146,7 @@ class Watcher:
     def health(self) -> CameraHealth:
         """Any thread may ask."""
         state, times = self._state, list(self._times)
-        if state == "live" and time.monotonic() - times[-1] > SILENT_S and is_live(self._address):
+        if state == "live" and time.monotonic() - times[-1] > SILENT_S and self.is_live:
             state = "offline"
         fps = (len(times) - 1) / (times[-1] - times[0]) if state == "live" and times[-1] > times[0] else 0
         source = self._safe(self._address)
@@ -154,14 +154,20 @@ class Watcher:
             self.settings.name, source, state, self._message, round(fps, 1), self._frames, self._dropped
         )
 
-    def start(self) -> None:
-        """Start watching."""
+    @property
+    def is_live(self) -> bool:
+        """Whether the source is a device or a URL."""
+        return is_live(self._address)
+
+    def start(self, after_s: float = 0) -> None:
+        """Start watching, after so many seconds."""
+        self._delay_s = after_s
         self._thread.start()
 
     def ignore(self, regions: Sequence[Polygon]) -> None:
         """Replace `regions`. A camera ends its tracks and starts again; a file plays on as it was."""
         self.regions = list(regions)
-        if callable(self.settings.source) or is_live(self._address):
+        if callable(self.settings.source) or self.is_live:
             self._interrupt.set()
 
     def stop(self) -> None:
@@ -183,6 +189,7 @@ class Watcher:
 
     def _run(self) -> None:
         failures = 0
+        self._stopped.wait(self._delay_s)
         while True:
             self._interrupt.clear()
             if self._stopped.is_set():
@@ -193,7 +200,7 @@ class Watcher:
             except Exception as error:  # a fault in one camera must not end its thread
                 known = isinstance(error, GaitError | OSError)
                 self._tell(str(error) if known else f"internal error: {error!r}", trace=not known)
-                if not is_live(self._address):
+                if not self.is_live:
                     self._state = "failed"
                     return
                 failures = 0 if self._frames - before > RATE_FRAMES else failures + 1
@@ -239,7 +246,7 @@ class Watcher:
         self._frames += 1
 
     def _report(self, news: str) -> None:
-        if is_live(self._address):  # `Live` has logged it
+        if self.is_live:  # `Live` has logged it
             self._message = self._safe(news)
         else:
             self._tell(news)

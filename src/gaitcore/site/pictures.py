@@ -42,7 +42,9 @@ def cycle_strip(segment: Segment) -> bytes:
     else:
         frames = kernels.unpack(segment.bits)
         numbers = segment.frame_numbers - segment.frame_numbers[0]
-        first = frames[: max(round(segment.period / 2), 1), 48:].any(1).sum(1).argmax()
+        # The spread of the shins' pixels across the picture peaks at each stride.
+        shins = frames[: max(round(segment.period / 2), 1), 48:].sum(1)
+        first = (shins @ (np.arange(64) - 32) ** 2).argmax()
         wanted = numbers[first] + np.arange(PHASES) * segment.period / PHASES
         wanted[wanted > numbers[-1]] -= segment.period
         frames = frames[abs(numbers[:, None] - wanted).argmin(0)]

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
 
@@ -28,16 +28,19 @@ def simulated_cameras(gallery: Gallery, seed: int = 0) -> list[CameraSettings]:
         for view in VIEWS.values():
             masks = simulate.side_on(walker, view, view, size=SIZE, fps=FPS, length_m=5)
             gallery.enroll(name, Walk.from_masks(masks, fps=FPS, source="simulated"), force=True)
+    turns = count()  # a camera that starts again shows new walks
     return [
-        CameraSettings(name, partial(_paced, walkers[2 * place :] + walkers[: 2 * place], view), fps=FPS)
+        CameraSettings(
+            name, partial(_paced, walkers[2 * place :] + walkers[: 2 * place], view, turns), fps=FPS
+        )
         for place, (name, view) in enumerate(VIEWS.items())
     ]
 
 
-def _paced(walkers: list[simulate.Walker], view: int) -> Iterator[np.ndarray]:
+def _paced(walkers: list[simulate.Walker], view: int, turns: Iterator[int]) -> Iterator[np.ndarray]:
     camera, due = simulate.camera_at(view, size=SIZE), time.monotonic()
-    for turn in count():
-        motion = walkers[turn % len(walkers)].walk(PATH, turn, start=round(PAUSE_S * FPS), fps=FPS)
+    for walker, turn in zip(cycle(walkers), turns, strict=False):
+        motion = walker.walk(PATH, turn, start=round(PAUSE_S * FPS), fps=FPS)
         for (frame,) in simulate.film_colour([motion], [camera], seed=view):
             due = max(due + 1 / FPS, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))

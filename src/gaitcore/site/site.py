@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import count
 from typing import Any, Self
 
 from gaitcore.base.errors import ArrayError, GaitError, RefusedWalkError
@@ -28,6 +29,8 @@ Listener = Callable[[dict[str, Any]], None]
 # While the disk is full, this many sightings wait in memory, at about 0.1 MB each. Later ones are lost.
 WAITING = 300
 TICK_S, EXPIRE_EVERY_S = 1, 30
+# Learning a background briefly takes twice the memory of watching, so cameras connect this far apart.
+STAGGER_S = 0.8
 # Only so many of the latest unknowns are grouped.
 GROUPED = 250
 
@@ -110,8 +113,9 @@ class Site:
     def start(self) -> None:
         """Start every camera."""
         self._keeper.start()
+        delays = count(0, STAGGER_S)
         for camera in self.cameras.values():
-            camera.start()
+            camera.start(next(delays) if camera.is_live else 0)
 
     def wait(self) -> None:
         """Wait until every file has ended, and its sightings are stored. Cameras never end."""
@@ -196,11 +200,11 @@ class Site:
 
     def remove(self, name: str, walk: int | None = None, actor: str | None = None) -> int:
         """As `Gallery.remove`. A learnt model that is not yet in use is dropped, since it has seen them."""
-        count = self.gallery.remove(name, walk, actor=actor)
+        removed = self.gallery.remove(name, walk, actor=actor)
         self.learning.discard()
         self._forget_groups()
         self._tell("erased")
-        return count
+        return removed
 
     def unknowns(self) -> list[list[Sighting]]:
         """The latest unknown sightings that await review, grouped by who they seem to be, largest first."""

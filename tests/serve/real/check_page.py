@@ -27,7 +27,7 @@ SCREENS = {
     },
 }
 CLIP = Clip(1, (640, 360), 15, 10, 4)
-WAIT_MS = 120_000
+WAIT_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def signed_in(browser, service, screen):
         page, faults, urls = context.new_page(), [], []
         page.set_default_timeout(WAIT_MS)
         page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda request: urls.append(request.url))
 
         def shot(name):
@@ -67,7 +67,9 @@ def signed_in(browser, service, screen):
                 shot("sign-in")
         expect(page.get_by_role("navigation")).to_be_visible()
         yield page
-    assert not faults
+    assert not [
+        fault for fault in faults if "Failed to load resource" not in str(fault)
+    ]  # refusals are shown
     assert all(
         url.removeprefix("blob:").startswith((service.url, "data:")) and TOKEN not in url for url in urls
     )
@@ -214,6 +216,8 @@ def test_learning_and_clips(browser, service, tmp_path):
         page.set_viewport_size(SCREENS["phone"]["viewport"])
         page.shot("site-narrow")
         assert gallery.model.data == model
+        press(page, "Discard")
+        press(page, "Learn this site")
         press(page, "Use the new model")
         expect(page.get_by_text("now uses the new model")).to_be_visible()
         assert gallery.model.data != model

@@ -117,6 +117,7 @@ function ask({ title, content, action, kind = ".main", wide = false, submit }) {
   const dialog = h(wide ? "dialog.wide" : "dialog", { "aria-label": title }, form);
   cancel.autofocus = kind === ".danger";
   let result;
+  for (const change of ["input", "keydown"]) form.addEventListener(change, () => (problem.hidden = true));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (send.ariaBusy) return;

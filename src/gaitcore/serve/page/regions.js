@@ -58,6 +58,7 @@ async function drawRegions(camera) {
 
   const help = "Tap each corner. Or move with the arrow keys, add a corner with Space, and finish with Enter.";
   const screen = h("div.screen.drawing", { tabindex: 0, role: "application", "aria-label": help, click, keydown }, image);
+  screen.style.maxWidth = `${(55 * size[0]) / size[1]}vh`; // the buttons stay in sight
   redraw();
   return ask({
     title: `Regions that ${camera} ignores`,

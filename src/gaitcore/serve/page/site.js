@@ -27,7 +27,7 @@ function learningState({ state, message, walks, before, after }, show) {
     return [h("p", "Learning, in the background. The cameras go on as before."), h("div.row", step("Stop", "DELETE", "learning"))];
   }
   if (state === "migrating") return h("p", "Changing to the new model…");
-  const row = (label, key, whole) => [label, ...[before, after].map((score) => `${score[key]} of ${score[whole]}`)];
+  const row = (label, key, whole) => [label, ...[before, after].map((score) => h("span.unbroken", `${score[key]} of ${score[whole]}`))];
   const scores = before && (before.walks
     ? table(["On walks that it did not learn from", "Before", "After"], [
       row("The right person is nearest", "first", "walks"),

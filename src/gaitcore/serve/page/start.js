@@ -65,6 +65,7 @@ $("#sign-in").addEventListener("submit", (event) => {
   if (!/^[ -~]+$/.test(token.value)) return toast("That is not the service's token.");
   Object.assign(sessionStorage, { token: token.value.trim(), user: user.value.trim() });
   token.value = "";
+  toast("");
   reported(start);
 });
 addEventListener("hashchange", show);
