@@ -31,6 +31,8 @@ HEIGHT_OVER_PATCH = 0.4, 3.0
 SAME_PLACE = 0.1
 # Subtraction alone follows someone for this long, if nobody else is within so many of their heights.
 RECHECK_S, CLEAR_DISTANCE = 0.45, 0.55
+# With so many people in view, crops are smaller and subtraction stands in, at a small cost to the masks.
+BUSY = 3
 MOST_NEWCOMERS = 24  # in one frame; the others are found at the next look
 
 
@@ -55,10 +57,12 @@ class NetworkFinder:
             people = [replace(person, box=box.edges, score=1.0) for person, box in found]
             self._clear = {}
             return self._sharpened(people, (), frame, seconds, background)
-        subtracted = self._follow_by_subtraction(frame, seconds, hints, background)
+        is_busy = len(hints.expected) >= BUSY
+        subtracted = self._follow_by_subtraction(frame, seconds, hints, background if is_busy else None)
         established, tentative = list(subtracted.values()), list[Person]()
         boxes = [box for box in hints.expected if box not in subtracted]
-        for person, box in zip(segment(frame, boxes, background), boxes, strict=True):
+        followed = segment(frame, boxes, background, hurried=is_busy)
+        for person, box in zip(followed, boxes, strict=True):
             if person.score > TRACKED_SCORE:
                 is_known = self._external or box in hints.settled
                 score = person.score**SCORE_POWER * (1 if is_known else _detector_score(frame, person))
@@ -106,7 +110,7 @@ class NetworkFinder:
     ) -> list[Person]:
         found = suppress_doubles(list(self._detections(frame, seconds, background, known)))
         boxes = [box for _, box in found if all(box.distance(other) > SAME_PLACE for other in known)]
-        people = segment(frame, boxes[:MOST_NEWCOMERS], background)
+        people = segment(frame, boxes[:MOST_NEWCOMERS], background, hurried=True)
         return [person for person in people if person.score > SURE_SCORE]
 
     def _detections(

@@ -18,20 +18,24 @@ CROP_SIZES = ((48, 64), (64, 96), (80, 128))  # width and height
 FILL = 0.84  # the share of a crop's height that its person takes
 SURE_SCORE = 0.9  # from here on, it is a person
 BEYOND_FRAME = 128  # the grey of what lies outside the frame
-# A crop may shrink its person by this much before the next size is taken; by more if subtraction can place
-# the edge afterwards.
+# A crop may shrink its person by this much before the next size is taken. In a hurry it may shrink by more
+# anyone whose edge subtraction can place afterwards.
 SHRINK, SHRINK_ALONE = 1.2, 2.0
 
 
 def segment(
-    frame: np.ndarray, boxes: Sequence[Box], background: Background | None = None, thorough: bool = False
+    frame: np.ndarray,
+    boxes: Sequence[Box],
+    background: Background | None = None,
+    thorough: bool = False,
+    hurried: bool = False,
 ) -> list[Person]:
     """What the network sees at each of `boxes` in a BGR `frame`; a low score means nobody.
 
     A `background` lets it see what differs from the empty scene. `thorough` takes the largest crop, and
-    averages it with its mirror image.
+    averages it with its mirror image; `hurried` takes smaller crops.
     """
-    shrinks = [SHRINK_ALONE if background and is_alone(box, boxes) else SHRINK for box in boxes]
+    shrinks = [SHRINK_ALONE if hurried and background and is_alone(box, boxes) else SHRINK for box in boxes]
     sizes = [
         CROP_SIZES[-1] if thorough else _crop_size(box.height / shrink)
         for box, shrink in zip(boxes, shrinks, strict=True)
