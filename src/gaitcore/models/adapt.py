@@ -6,7 +6,7 @@ people. The fit is kept only if it does better on clusters that it has not seen.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -31,8 +31,9 @@ if TYPE_CHECKING:
 FEWEST_WALKS = 20
 # Beyond this many, a random sample is used: clustering takes memory as the square of their number.
 MOST_WALKS = 6000
-# The view means of the starting model count for this many of the site's people.
-PRIOR_PEOPLE = 2
+# The view means of the starting model count for this many of the site's people. With fewer, the coats
+# and bags of a small sample move the means.
+PRIOR_PEOPLE = 10
 # A smaller cluster may be chance, and teaches little. With fewer clusters than this, none can be held out.
 FEWEST_SEGMENTS, FEWEST_CLUSTERS = 4, 12
 HELD_OUT = 0.25  # the share of the clusters that check the fit
@@ -148,15 +149,16 @@ def _fitted_if_better(model: Model, site: Site, rng: np.random.Generator) -> Mod
     held, seen = _split(site.unsure, rng)
     if held.sum() < 3 or seen.sum() < FEWEST_CLUSTERS // 2:
         return model
-    trial = _fit(model, site.only(seen), TRIAL_STEPS, model.strangers, rng)
+    old = cast(Strangers, model.strangers)
+    trial = _fit(model, site.only(seen), TRIAL_STEPS, old, rng)
     before, after = (_check(each, site.only(held)) for each in (model, trial))
     if not after.separation > before.separation:
         return model
     # Clustering merges the very look-alikes that a calibration must see, so the old one is kept, and widened.
     strangers = replace(
-        model.strangers,
-        mean=model.strangers.mean + max(after.mean - before.mean, 0),
-        spread=model.strangers.spread * max(after.spread / before.spread, 1),
+        old,
+        mean=old.mean + max(after.mean - before.mean, 0),
+        spread=old.spread * max(after.spread / before.spread, 1),
     )
     return _fit(trial, site, 1 - TRIAL_STEPS, strangers, rng)
 

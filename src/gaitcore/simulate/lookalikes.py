@@ -56,7 +56,7 @@ def _combined(values: list, weights: np.ndarray) -> list[Any]:
     if isinstance(first, dict):
         columns = [_combined([value[key] for value in values], weights) for key in first]
         return [dict(zip(first, row, strict=True)) for row in zip(*columns, strict=True)]
-    if is_dataclass(first):
+    if is_dataclass(first) and not isinstance(first, type):
         records = [{field.name: getattr(value, field.name) for field in fields(first)} for value in values]
-        return [type(first)(**record) for record in _combined(records, weights)]
+        return [replace(first, **record) for record in _combined(records, weights)]
     return list(np.tensordot(weights.astype(np.asarray(first).dtype), values, 1))

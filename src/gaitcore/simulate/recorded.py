@@ -46,9 +46,12 @@ class RecordedGaits:
         if not (path := Path(assets, "cmu-walks.npz")).is_file():
             raise GaitError(f"{path}: no such file; give the folder that docs/training.md describes")
         with np.load(path) as file:
-            skeleton = [file[f"skeleton/{part}"] for part in ("names", "parent", "offset_m")]
+            names, parents, offsets = [file[f"skeleton/{part}"] for part in ("names", "parent", "offset_m")]
             clips = sorted(name.removesuffix("/rotvec") for name in file if name.endswith("/rotvec"))
-            walks = [list(_cycles(*skeleton, file[f"{c}/rotvec"], file[f"{c}/root_m"])) for c in clips]
+            walks = [
+                list(_cycles(names, parents, offsets, file[f"{clip}/rotvec"], file[f"{clip}/root_m"]))
+                for clip in clips
+            ]
         curves = np.array([np.mean(cycles, 0) for cycles in walks if cycles])
         oddness = np.linalg.norm(curves - np.median(curves, 0), axis=(1, 2))
         curves = curves[oddness < MOST_ODDNESS * np.median(oddness)]
