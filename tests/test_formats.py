@@ -12,7 +12,12 @@ import gaitcore
 from gaitcore.models.files import FORMAT
 
 FILES = Path(__file__).parent / "formats"
-pytestmark = pytest.mark.parametrize("kind", ["1-lda", "1-net", "1-rig"])
+EXPECTED = {
+    kind: found
+    for file in FILES.glob("expected*.json")
+    for kind, found in json.loads(file.read_bytes()).items()
+}
+pytestmark = pytest.mark.parametrize("kind", ["1-lda", "1-net", "1-rig", "2-net", "2-rig"])
 
 
 @pytest.fixture
@@ -25,7 +30,7 @@ def first_walks(gallery):
 
 
 def test_the_gallery_is_whole(kind, gallery):
-    expected = json.loads((FILES / "expected.json").read_text())[kind]
+    expected = EXPECTED[kind]
     assert [[walk.name, walk.source, walk.time] for walk in gallery.enrolments()] == expected["walks"]
     # The recordings go through today's code, and meet the stored templates.
     walks = [walk for name in gallery.names for walk in gallery.walks(name)]
@@ -33,7 +38,7 @@ def test_the_gallery_is_whole(kind, gallery):
 
 
 def test_the_model_gives_the_same_embeddings(kind, gallery):
-    expected = json.loads((FILES / "expected.json").read_text())[kind]
+    expected = EXPECTED[kind]
     model = gaitcore.load_model(FILES / f"{kind}.gait")
     assert model.embed(first_walks(gallery)[0]) == pytest.approx(np.array(expected["embedding"]), abs=0.005)
 

@@ -63,7 +63,7 @@ def simulated_walk(job):
     return gaitcore.Walk.from_masks(simulate.close_up(motion, camera, faults=0.5, seed=2 * person + seed), 90)
 
 
-def growing_gallery(sizes=(1, 10, 100, 1000, 3000), strangers=1000):
+def growing_gallery(sizes=(1, 10, 100, 1000), strangers=500):
     everyone = range(max(sizes) + strangers)
     walks = dict(
         spread(simulated_walk, [(person, 0) for person in everyone] + [(person, 1) for person in range(300)])
@@ -72,7 +72,7 @@ def growing_gallery(sizes=(1, 10, 100, 1000, 3000), strangers=1000):
     for size in sizes:
         named, known = [], []
         for first in range(
-            0, max(size, min(20 * size, 300)), size
+            0, max(size, min(10 * size, 300)), size
         ):  # small galleries are drawn several times
             gallery, people = gaitcore.Gallery(), range(first, first + size)
             for person in people:

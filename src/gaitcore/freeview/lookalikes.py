@@ -18,9 +18,9 @@ from gaitcore.freeview.descriptor import BODY_BANDS
 from gaitcore.matching import student
 from gaitcore.matching.strangers import LIGHTEST_TAIL, view_overlap
 
-# A look-alike's mean closeness, by what a model was trained on. With these, about 1.5% pass in the worst
+# A look-alike's mean closeness, by what a model was trained on. With these, about 1% pass in the worst
 # trial of 16 kinds on CASIA-B's people 001-024.
-SIMULATED_MEAN, LDA_MEAN, NETWORK_MEAN = -0.435, -0.295, -0.345
+SIMULATED_MEAN, LDA_MEAN, NETWORK_MEAN = -0.415, -0.26, -0.31
 # A model of few dimensions spreads all strangers widely, and look-alikes by at least this share of that.
 LEAST_SPREAD_SHARE = 0.85
 # More cycles than these make a walk no steadier, and fewer no noisier.

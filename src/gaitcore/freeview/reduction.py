@@ -12,7 +12,7 @@ import numpy as np
 from gaitcore.freeview.vtm import KNOTS, RANK, knot_weights
 from gaitcore.matching.lda import fit_lda, group_means
 
-# In segments: how hard neighbouring knots' means pull on each other.
+# In segments: the penalty on the difference between neighbouring knots' means.
 STIFFNESS = 1.0
 # This share of the mean spread is added to each, since a feature that never varied in training still may.
 FLOOR = 0.3

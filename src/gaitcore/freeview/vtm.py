@@ -15,8 +15,8 @@ from gaitcore.matching.lda import group_means
 KNOT_DEGREES = 18
 KNOTS = np.arange(0, 181, KNOT_DEGREES)
 RANK = 48
-# A knot learns from the segments around it, weighed by a bell this wide.
-BELL_DEGREES = 15.0
+# A knot learns from the segments around it, weighted by a Gaussian this wide.
+KERNEL_DEGREES = 15.0
 # As a share of the features' mean variance.
 RIDGE = 2.0
 
@@ -42,9 +42,11 @@ class ViewTransform:
         ridge = RIDGE * float(features.var(0).mean()) + 1e-12
         inverses, changes = [], []
         for knot in KNOTS:
-            bell = np.exp(-0.5 * ((views - knot) / BELL_DEGREES) ** 2).astype(np.float32)
+            nearness = np.exp(-0.5 * ((views - knot) / KERNEL_DEGREES) ** 2).astype(np.float32)
             # The Gram matrix has the same singular vectors. A knot with few segments near it fades out.
-            axes, squares, _ = np.linalg.svd((pairs.T * bell) @ pairs / (bell.sum() + 1), hermitian=True)
+            axes, squares, _ = np.linalg.svd(
+                (pairs.T * nearness) @ pairs / (nearness.sum() + 1), hermitian=True
+            )
             basis, change = np.hsplit((axes * np.sqrt(squares))[:, :rank].T, 2)
             inverses.append(np.linalg.solve(basis @ basis.T + ridge * np.eye(len(basis)), basis).T)
             changes.append(change)

@@ -101,7 +101,7 @@ def compare(group: Group, walks: Sequence[Walk], model: Model, matching: Matchin
     """Each walk against `group`."""
     templates, table, ranking = model.templates(walks), group.table, model.ranking
     if ranking is None or not isinstance(table, ViewTable):
-        chords = sphere.chords(np.concatenate(templates) @ np.transpose(table))
+        chords = sphere.chords(np.concatenate(templates) @ cast(np.ndarray, table).T)
         return [Comparison(walk, group, row, likeness(row)) for walk, row in zip(walks, chords, strict=True)]
 
     found: dict[int, Comparison] = {}

@@ -1,6 +1,7 @@
 """A model's file: named arrays in an .npz, and the migrations from older formats (docs/formats.md)."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ BUILT_IN = Path(__file__).parents[1] / "builtin"
 # Format 1 does not say that a model is the built-in one, or was adapted from it, but this figure does.
 FIRST_BUILT_IN_SPREAD = 0.14334132476808042
 # Its look-alikes' mean closeness on CASIA-B's people 001-024, and its heads' spreads.
-FIRST_BUILT_IN_MEAN, FIRST_BUILT_IN_HEADS = -0.385, (6.731, 61.08)
+FIRST_BUILT_IN_MEAN, FIRST_BUILT_IN_HEADS = -0.365, (6.731, 61.08)
 
 Arrays = dict[str, np.ndarray]
 
@@ -76,18 +77,18 @@ def _from_format_1(old: Arrays) -> Arrays:
     if network := section(embedder, "network"):
         heads["1"] = {**section(embedder, "learnt"), **flatten({"extractor": network})}
     ranking = {"weights": old["rank_weights"], "gap_allowance": 0.15, "hubness": section(old, "commonness")}
-    embedder = {**heads, "cadence": embedder.get("cadence")}
+    parts: dict[str, Any] = {**heads, "cadence": embedder.get("cadence")}
     mean = lookalikes.NETWORK_MEAN if network else lookalikes.LDA_MEAN
     if strangers["spread"] == FIRST_BUILT_IN_SPREAD:
         mean = FIRST_BUILT_IN_MEAN
-        strangers["cross_view_spread"], embedder["spreads"] = 0.7, FIRST_BUILT_IN_HEADS
+        strangers["cross_view_spread"], parts["spreads"] = 0.7, FIRST_BUILT_IN_HEADS
     return flatten(
         new
         | {
             "lookalikes": vars(lookalikes.LookAlikes.beside(float(strangers["spread"]), mean)),
             "features": "net" if network else "lda",
             "extractors": ["outlines/1", "maps/1"][: len(heads)],
-            "embedder": embedder,
+            "embedder": parts,
             "ranking": ranking,
         }
     )

@@ -76,7 +76,19 @@ class Model:
         return replace(self.strangers, tail=1 + share * (self.strangers.tail - 1))
 
     def templates(self, walks: Sequence[Walk]) -> list[np.ndarray]:
-        """For each walk, (segments, dims) float32; a rig's walk has one row. Each has length 1."""
+        """Describe walks. The results are kept for as long as the walks live.
+
+        Returns
+        -------
+        list of ndarray
+            For each walk, (segments, dims) float32 and read-only; a rig's walk has one row. Each row has
+            length 1.
+
+        Raises
+        ------
+        GaitError
+            If a walk is a rig's and the model one camera's, or the reverse.
+        """
         for walk in walks:
             if walk.engine != self.engine:
                 raise GaitError(
@@ -108,7 +120,16 @@ class Model:
             self._known[walk] = points[rows], deviations and deviations.at(rows)
 
     def embed(self, walk: Walk) -> np.ndarray:
-        """One (dims,) vector of length 1 for the whole walk. Compare two by their dot product."""
+        """One (dims,) vector of length 1 for the whole walk. Compare two by their dot product.
+
+        Examples
+        --------
+        >>> from gaitcore import Walk, built_in_model, simulate
+        >>> walk = Walk.from_masks(simulate.side_on(simulate.Walker.random(1)))
+        >>> vector = built_in_model().embed(walk)
+        >>> round(float(vector @ vector), 3)
+        1.0
+        """
         return sphere.normalised(sample_weights(walk) @ self.templates([walk])[0])
 
     def deviations(self, walk: Walk) -> Deviations:
@@ -127,7 +148,13 @@ class Model:
         return self.embedder
 
     def save(self, path: StrPath) -> None:
-        """Write a file that only its owner can read. It replaces another model, but nothing else."""
+        """Write a file at `path` that only its owner can read.
+
+        Raises
+        ------
+        GaitError
+            If the folder is missing, or `path` holds anything but another model.
+        """
         files.check_replaceable(path)
         write_private(path, self.data)
 
@@ -163,7 +190,22 @@ def sample_weights(walk: Walk) -> np.ndarray:
 
 
 def load_model(path: StrPath) -> Model:
-    """Read a model that `Model.save` wrote, in this release or any before it."""
+    """Read a model that `Model.save` wrote, in this release or any before it.
+
+    Parameters
+    ----------
+    path
+        The file. Opening it runs no code from it.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    GaitError
+        If the file is not a model, is damaged, or comes from a later release.
+    """
     return model_from_bytes(files.read_bytes(path), path)
 
 
@@ -217,7 +259,27 @@ def _strangers(values: dict[str, Any]) -> "Strangers | RigStrangers":
 
 @cache
 def built_in_model(engine: str = "camera") -> Model:
-    """The model for "camera" or "rig" that ships with gaitcore. It has seen only simulated walkers."""
+    """A model that ships with gaitcore. It has seen only simulated walkers.
+
+    Parameters
+    ----------
+    engine
+        "camera" or "rig".
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    GaitError
+        If there is no such engine.
+
+    Examples
+    --------
+    >>> built_in_model().extractors
+    ['outlines/1', 'maps/1']
+    """
     if engine not in ("camera", "rig"):
         raise GaitError(f"there is no engine {engine!r}; choose 'camera' or 'rig'")
     return load_model(files.BUILT_IN / f"{engine}.gait")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,9 @@ def save_people(segments: Sequence[Segment], people: np.ndarray) -> None:
     """Replace the shipped people. Each frame is stored as its change from the last, which deflates well."""
     frames = np.concatenate([segment.shapes for segment in segments]).astype("<u8")
     frames[1:] ^= frames[:-1].copy()
-    facts = {name: [getattr(segment, name) for segment in segments] for name in ("view", "period", "fps")}
+    facts: dict[str, Any] = {
+        name: [getattr(segment, name) for segment in segments] for name in ("view", "period", "fps")
+    }
     facts |= {"lengths": [len(segment.shapes) for segment in segments], "people": people.tolist()}
     with FILE.open("wb") as file:
         changes = np.ascontiguousarray(frames.view(np.uint8).T)
