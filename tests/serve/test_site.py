@@ -213,3 +213,11 @@ def test_a_child_is_stopped_at_its_limit_and_has_no_token(monkeypatch):
 def test_bad_camera_names(name):
     with pytest.raises(GaitError, match="no name for a camera"):
         CameraSettings(name, "a.mp4")
+
+
+def test_live_cameras_connect_in_turn_and_files_at_once(gallery, monkeypatch):
+    delays = []
+    monkeypatch.setattr(Watcher, "start", lambda _, after_s: delays.append(after_s))
+    sources = "rtsp://127.0.0.1/a", "a.mp4", "rtsp://127.0.0.1/b", 0
+    with Site(gallery, [CameraSettings(str(place), one) for place, one in enumerate(sources)]):
+        assert delays == [0, 0, module.STAGGER_S, 2 * module.STAGGER_S]
