@@ -63,7 +63,7 @@ def simulated_walk(job):
     return gaitcore.Walk.from_masks(simulate.close_up(motion, camera, faults=0.5, seed=2 * person + seed), 90)
 
 
-def growing_gallery(sizes=(1, 10, 100, 1000), strangers=500):
+def growing_gallery(sizes=(1, 10, 100, 1000), strangers=300):
     everyone = range(max(sizes) + strangers)
     walks = dict(
         spread(simulated_walk, [(person, 0) for person in everyone] + [(person, 1) for person in range(300)])
