@@ -69,8 +69,9 @@ def unseen_strangers(walks, people, probes, folds):
     )
     labels, general, named = np.arange(len(people)).repeat(len(ENROLLED)), gaitcore.built_in_model("rig"), 0
     for fold in range(folds):
-        features = selection.fit(labels, labels % folds != fold).backed_by(general.embedder)
-        gallery = gaitcore.Gallery(model=replace(general, embedder=features, strangers=RigStrangers()))
+        features = selection.fit_few(labels, general.embedder, labels % folds != fold)
+        rule = RigStrangers.with_body_axes(features.body.matrix.shape[1])
+        gallery = gaitcore.Gallery(model=replace(general, embedder=features, strangers=rule))
         strangers = people[fold::folds]
         for person in set(people) - set(strangers):
             gallery.enroll(person, [walks[person, condition] for condition in ENROLLED])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -6,8 +7,11 @@ from rigs import CAMERAS, motion_of
 
 import gaitcore
 from gaitcore.kernels.planes import radon
+from gaitcore.models.model import model_from_bytes
 from gaitcore.simulate import Outfit
 from gaitcore.volumetric import RadonFeatures, simulated_templates
+from gaitcore.volumetric.body import MEASURES, body_measures
+from gaitcore.volumetric.body_axes import body_discriminants, within_scatter
 from gaitcore.volumetric.fitting import Selection
 from gaitcore.volumetric.posture import upright
 from gaitcore.volumetric.radon import hyperplanes, select
@@ -80,3 +84,39 @@ def test_simulated_templates_are_labelled():
     templates, labels = simulated_templates(1, 1, seed=5)
     assert labels == [5]
     assert 20 < templates[0].period < 35
+
+
+def test_body_measures_tell_people_apart_in_any_direction():
+    plain, across = (
+        np.array([body_measures(*upright(template_of(person, *path))) for person in (1, 2, 3)])
+        for path in ((), (ACROSS,))
+    )
+    assert plain.shape == (3, MEASURES)
+    assert np.linalg.norm(across[:, None] - plain, axis=2).argmin(axis=1).tolist() == [0, 1, 2]
+
+
+def test_body_axes_ignore_what_varies_in_other_people():
+    rng, people = np.random.default_rng(0), np.arange(50).repeat(4)
+    others = rng.normal(size=(200, 6)) * [9, 1, 1, 1, 1, 1] + rng.normal(0, 20, (50, 6))[people]
+    two = np.array([[0, 0, 0, 0, 0, 0], [5, 5, 0, 0, 0, 0]], np.float32)
+    axis = body_discriminants(two, np.arange(2), within_scatter(others, people), 1)[:, 0]
+    assert np.abs(axis[1]) > 20 * np.abs(axis[0])
+
+
+def test_a_model_of_few_people_stores_its_body_axes():
+    walks = {str(person): RigWalk.from_template(template_of(person)) for person in (1, 2, 3)}
+    model, probe = gaitcore.train(walks), RigWalk.from_template(in_a_coat(2))
+    assert model.dims == gaitcore.built_in_model("rig").dims + 2
+    assert np.array_equal(model_from_bytes(model.data, "copy").embed(probe), model.embed(probe))
+    with pytest.raises(gaitcore.GaitError, match="body measures"):
+        RadonFeatures.from_arrays(model.embedder.arrays() | {"body_mean": np.zeros(3)})
+
+
+def test_training_on_many_people_gives_the_kind_of_model_that_ships(monkeypatch):
+    monkeypatch.setattr("gaitcore.volumetric.fitting.FEWEST_PEOPLE", 3)
+    monkeypatch.setattr("gaitcore.volumetric.fitting.VARIED", 2)
+    walks = {str(person): RigWalk.from_template(template_of(person)) for person in range(1, 7)}
+    monkeypatch.setattr("gaitcore.volumetric.fitting.FOLDS", 2)
+    made, shipped = gaitcore.train(walks), gaitcore.built_in_model("rig")
+    assert made.embedder.arrays().keys() == shipped.embedder.arrays().keys()
+    assert replace(made.strangers, threshold=0) == replace(shipped.strangers, threshold=0)

@@ -15,16 +15,16 @@ def test_the_chance_falls_with_the_score_and_rises_with_the_gallery():
     chances = [STRANGERS.false_accept(score, cohort, 10) for score in (-2, 2, 2.5, 3, 7)]
     assert chances == sorted(set(chances), reverse=True)
     assert chances[0] == 1
-    assert STRANGERS.false_accept(3, cohort, 1000) == pytest.approx(100 * chances[3], rel=0.01)
+    assert STRANGERS.false_accept(7, cohort, 1000) == pytest.approx(100 * chances[4], rel=0.01, abs=0)
 
 
 def test_a_match_needs_more_among_look_alikes_or_with_few_to_compare():
-    ordinary = STRANGERS.false_accept(2.6, np.full(9, 1.3), 10)
-    assert ordinary < 0.01 < STRANGERS.false_accept(2.6, np.full(9, 2.0), 10)
+    ordinary = STRANGERS.false_accept(2.7, np.full(9, 1.3), 10)
+    assert ordinary < 0.01 < STRANGERS.false_accept(2.7, np.full(9, 2.0), 10)
     assert (
         ordinary
-        < STRANGERS.false_accept(2.6, np.full(1, 1.3), 10)
-        < STRANGERS.false_accept(2.6, np.zeros(0), 10)
+        < STRANGERS.false_accept(2.7, np.full(1, 1.3), 10)
+        < STRANGERS.false_accept(2.7, np.zeros(0), 10)
     )
 
 
@@ -44,3 +44,10 @@ def test_margins_leave_out_the_walker_and_take_the_others_as_the_cohort():
 def test_the_calibration_is_stored_with_the_model():
     model = gaitcore.built_in_model("rig")
     assert isinstance(model_from_bytes(model.data, "copy").strangers, RigStrangers)
+
+
+def test_only_ample_body_axes_lower_the_threshold():
+    few, ample, many = map(RigStrangers.with_body_axes, (2, 9, 40))
+    assert few == STRANGERS
+    assert many == ample
+    assert ample.threshold < few.threshold

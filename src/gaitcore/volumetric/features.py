@@ -1,4 +1,4 @@
-"""From a template to at most 30 numbers (Section 4): selected Radon coefficients, and LDA.
+"""From a template to a few dozen numbers (Section 4): selected Radon coefficients, body measures, and LDA.
 
 Slab sums mostly measure bulk, which a coat changes, so a coefficient is their second difference along ρ.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.planes import radon
 from gaitcore.matching.lda import Projection
+from gaitcore.volumetric.body import MEASURES, body_measures
 from gaitcore.volumetric.posture import REPEATABILITY, swap_axes, upright
 from gaitcore.volumetric.radon import COLUMNS, COUNT
 from gaitcore.volumetric.template import RigTemplate
@@ -26,31 +27,32 @@ class RadonFeatures:
 
     stacks: np.ndarray  # the three slabs of each selected coefficient, as `kernels.radon` takes them
     projection: Projection  # from the coefficients, the measures and a 1
+    body: Projection | None = None  # from the body measures, if it was fitted to few people
+    # (factors, MEASURES), if it was fitted to many: how one person's body measures vary from walk to walk.
+    body_scatter: np.ndarray | None = None
 
     def embed(self, templates: Sequence[RigTemplate]) -> np.ndarray:
         """(n, features) float32. Only the selected coefficients are computed."""
-        rows = np.array([described(*upright(template), self.stacks) for template in templates])
-        return self.projection.apply(rows.reshape(len(templates), len(self.projection.mean)))
-
-    def backed_by(self, general: "RadonFeatures") -> "RadonFeatures":
-        """Up to half of the LDA axes from these features, and the rest from `general` ones.
-
-        A few people teach what tells them apart, but not how a newcomer may differ. The result keeps the
-        general features' scale, so strangers come about as near as they do there.
-        """
-        own = self.projection.matrix[:-EXTRAS, :-EXTRAS][:, : AXES // 2]
-        borrowed = np.delete(general.projection.matrix, np.s_[AXES - own.shape[1] : AXES], axis=1)
-        matrix = np.zeros(np.add(own.shape, borrowed.shape), np.float32)
-        matrix[: len(own), : own.shape[1]], matrix[len(own) :, own.shape[1] :] = own, borrowed
-        mean = np.r_[self.projection.mean[:-EXTRAS], general.projection.mean]
-        return RadonFeatures(np.r_[self.stacks, general.stacks], Projection(mean, matrix))
+        rows = np.empty((len(templates), len(self.projection.mean)), np.float32)
+        bodies = np.empty((len(templates), MEASURES), np.float32)
+        for row, (volume, measures) in enumerate(map(upright, templates)):
+            rows[row] = described(volume, measures, self.stacks)
+            if self.body:
+                bodies[row] = body_measures(volume, measures)
+        points = self.projection.apply(rows)
+        return np.c_[self.body.apply(bodies), points] if self.body else points
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"stacks": self.stacks, **self.projection.arrays()}
+        arrays = {"stacks": self.stacks, **self.projection.arrays()}
+        if self.body:
+            arrays |= {"body_mean": self.body.mean, "body_matrix": self.body.matrix}
+        if self.body_scatter is not None:
+            arrays["body_scatter"] = self.body_scatter
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "RadonFeatures":
-        stacks, projection = arrays["stacks"], Projection.from_arrays(arrays)
+        stacks, projection, body = arrays["stacks"], Projection.from_arrays(arrays), None
         inputs = len(stacks) + EXTRAS
         if (
             stacks.shape[1:] != (COLUMNS,)
@@ -58,7 +60,11 @@ class RadonFeatures:
             or {len(projection.mean), len(projection.matrix)} != {inputs}
         ):
             raise ArrayError("the hyperplanes do not fit the projection")
-        return cls(stacks, projection)
+        if "body_matrix" in arrays:
+            body = Projection.from_arrays({"mean": arrays["body_mean"], "matrix": arrays["body_matrix"]})
+            if {body.mean.shape, body.matrix.shape[:-1]} != {(MEASURES,)}:
+                raise ArrayError("the body measures do not fit their projection")
+        return cls(stacks, projection, body, arrays.get("body_scatter"))
 
 
 def transform(volume: np.ndarray, stacks: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from gaitcore.base.errors import ArrayError
 from gaitcore.base.progress import tracked
 from gaitcore.matching.lda import Projection, fit_lda, group_means
+from gaitcore.volumetric.body import body_measures
+from gaitcore.volumetric.body_axes import body_discriminants, within_scatter
 from gaitcore.volumetric.features import AXES, EXTRAS, RadonFeatures, coefficients, described, transform
 from gaitcore.volumetric.open_set import PAIR_CHANCE, RigStrangers
 from gaitcore.volumetric.posture import upright
@@ -29,6 +31,7 @@ LEAST_NOISE = 0.02  # of the mean variance: a coefficient that these walks never
 LDA_SPREAD = 2.6  # of an LDA feature between people, on the scale of the measures
 # Features are compared by angle. A constant this many times their usual length makes that their distance.
 LIFT = 2.0
+RADON_WEIGHT = 0.6  # of few people's own Radon axes, beside their body axes; chosen on simulated sites
 
 
 def fit_features(
@@ -56,9 +59,9 @@ def fit_features(
         If there are fewer than two people.
     """
     selection, strangers = Selection.of(templates), RigStrangers()
-    features = selection.fit(people)
     if people.max() + 1 < FEWEST_PEOPLE:
-        return features.backed_by(general()), strangers
+        return selection.fit_few(people, general()), RigStrangers.with_body_axes(int(people.max()))
+    features = replace(selection.fit(people), body_scatter=within_scatter(selection.bodies, people))
     margins = [
         strangers.margins(selection.fit(people, ~held).projection.apply(selection.rows[held]), people[held])
         for held in people % FOLDS == np.arange(FOLDS)[:, None]
@@ -73,6 +76,7 @@ class Selection:
 
     stacks: np.ndarray
     rows: np.ndarray  # what a RadonFeatures projects, for each template
+    bodies: np.ndarray  # each template's body measures
     reflections: np.ndarray  # the coefficients of each template's mirror image
     varied: np.ndarray  # which templates were varied
     changes: np.ndarray  # (varied, variations, coefficients): what each variation adds
@@ -81,15 +85,16 @@ class Selection:
     def of(cls, templates: Sequence[RigTemplate]) -> "Selection":
         stacks = _most_variable([templates[row] for row in _some(len(templates), SURVEYED)])
         varied, rng = _some(len(templates), VARIED), np.random.default_rng(0)
-        rows, reflections, changes = [], [], []
+        rows, bodies, reflections, changes = [], [], [], []
         for row, template in enumerate(tracked(templates, "transforming", len(templates))):
             volume, measures = upright(template)
             rows.append(described(volume, measures, stacks))
+            bodies.append(body_measures(volume, measures))
             reflections.append(coefficients(mirrored(volume), stacks))
             if row in varied:
                 copies = [coefficients(copy, stacks) for copy in variations(volume, rng)]
                 changes.append(copies - rows[-1][: len(stacks)])
-        return cls(stacks, np.array(rows), np.array(reflections), varied, np.array(changes))
+        return cls(stacks, np.array(rows), np.array(bodies), np.array(reflections), varied, np.array(changes))
 
     def fit(self, labels: ArrayLike, among: np.ndarray | None = None) -> RadonFeatures:
         """Fit to the templates that the mask `among` marks, or to all. `labels` names every template."""
@@ -97,13 +102,34 @@ class Selection:
         rows, count = self.rows[among], len(self.stacks)
         mean = np.append(rows[:, :-1].mean(axis=0), np.float32(0))
         axes = self._discriminants(np.asarray(labels), among)
-        axes *= LDA_SPREAD / (((rows - mean)[:, :count] @ axes).std(axis=0).mean() or 1)
         matrix = np.zeros((len(mean), axes.shape[1] + EXTRAS), np.float32)
-        # Later axes carry over less well to new people and rigs, so they fade out.
-        matrix[:count, :-EXTRAS] = axes * np.linspace(1, 0, AXES, False)[: axes.shape[1]]
+        matrix[:count, :-EXTRAS] = _scaled(axes, (rows - mean)[:, :count])
         matrix[count:-1, -EXTRAS:-1] = np.eye(EXTRAS - 1)
         matrix[-1, -1] = LIFT * np.linalg.norm((rows - mean) @ matrix, axis=1).mean() or 1
         return RadonFeatures(self.stacks, Projection(mean, matrix))
+
+    def fit_few(
+        self, labels: ArrayLike, general: RadonFeatures, among: np.ndarray | None = None
+    ) -> RadonFeatures:
+        """As `fit`, but with half of the Radon axes or more from `general` features, and with body measures.
+
+        A few people teach what tells them apart, but not how a newcomer may differ, nor much of how one
+        person varies.
+        """
+        among = np.ones(len(self.rows), bool) if among is None else among
+        fitted = self.fit(labels, among).projection
+        own = RADON_WEIGHT * fitted.matrix[:-EXTRAS, :-EXTRAS][:, : AXES // 2]
+        count = own.shape[1]
+        borrowed = np.delete(general.projection.matrix, np.s_[AXES - count : AXES], axis=1)
+        mean = np.r_[fitted.mean[:-EXTRAS], general.projection.mean]
+        matrix = np.zeros(np.add(own.shape, borrowed.shape), np.float32)
+        matrix[: len(own), :count], matrix[len(own) :, count:] = own, borrowed
+
+        bodies, people = self.bodies[among], np.unique(np.asarray(labels)[among], return_inverse=True)[1]
+        assert general.body_scatter is not None
+        axes = body_discriminants(bodies, people, general.body_scatter, count)
+        body = Projection(bodies.mean(axis=0), _scaled(axes, bodies))
+        return RadonFeatures(np.r_[self.stacks, general.stacks], Projection(mean, matrix), body)
 
     def _discriminants(self, labels: np.ndarray, among: np.ndarray) -> np.ndarray:
         names, people = np.unique(labels[among], return_inverse=True)
@@ -130,6 +156,12 @@ class Selection:
             shrinkage,
         )
         return lda.matrix * scales[:, None]
+
+
+def _scaled(axes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """LDA's axes on the measures' scale. Later ones carry over less well to new people, so they fade out."""
+    fade = np.linspace(1, 0, AXES, False)[: axes.shape[1]]
+    return (axes * fade * LDA_SPREAD / ((samples @ axes).std(axis=0).mean() or 1)).astype(np.float32)
 
 
 def _most_variable(templates: Sequence[RigTemplate]) -> np.ndarray:

@@ -17,6 +17,8 @@ from gaitcore.matching.strangers import likeness
 
 PAIR_CHANCE = 1e-3  # that one stranger's margin over one person reaches `RigStrangers.threshold`
 CALIBRATED_COHORT = 9  # the people in the cohorts with which the defaults were measured
+# Body axes put strangers further off. With so many, these thresholds name under 1% of them.
+BODY_AXES, BODY_THRESHOLDS = (4, 9), (1.5, 1.15)
 MOST_MEASURED = 2000  # held-out walks
 
 
@@ -25,16 +27,21 @@ class RigStrangers:
     """A rig model's open-set calibration, which is stored with it.
 
     The defaults were measured with ten people enrolled, on simulated sites of ordinary people and of
-    look-alikes. With this `cohort_share`, one threshold suits all of them, trained on or not.
+    look-alikes. With this `cohort_share`, one threshold suits all of them.
     """
 
     cohort_share: float = 0.75  # a margin is the likeness, less this share of the cohort's mean
     threshold: float = 1.5
     decay: float = 8.5  # the chance falls by a factor of e for each 1 / decay of margin
-    # A cohort that is unlike the probe, as from another rig, counts as no further off than ordinary people.
-    least_cohort: float = 1.1
+    # A cohort that is unlike the probe, as people of other heights are, does not make a near match rarer.
+    least_cohort: float = 1.5
     unknown_cohort: float = 2.2  # with nobody else enrolled, the site is taken to be of look-alikes
     cohort_noise: float = 0.19  # over the cohort's size: the margin that the error of its mean could explain
+
+    @classmethod
+    def with_body_axes(cls, count: int) -> "RigStrangers":
+        """The calibration of features that have `count` axes of body measures."""
+        return cls(threshold=float(np.interp(count, BODY_AXES, BODY_THRESHOLDS)))
 
     def false_accept(self, score: float, cohort: np.ndarray, people: int) -> float:
         """The chance that a stranger has the likeness `score`, or more, to any of so many `people`.
