@@ -13,6 +13,8 @@ from setuptools.command.build_ext import build_ext
 FLAGS = ["-std=c++17", "-O3", "-g0", "-Wall", "-Wextra", "-pthread", "-fvisibility=hidden"]
 # Without fused multiply-adds, every instruction set rounds each product alike.
 FLAGS += ["-ffp-contract=off", "-fno-math-errno"]
+# Python's own flags make signed overflow wrap, which keeps the compiler from widening loop counters.
+FLAGS += ["-fno-wrapv"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX512 = [*AVX2, *(f"-mavx512{part}" for part in ("f", "bw", "dq", "vl", "vpopcntdq"))]
 # Narrowest first: of an inline function's copies the linker keeps the first, which all its callers can run.
@@ -46,7 +48,8 @@ class BuildPerTarget(build_ext):
         joined = Path(self.build_temp, "bindings.cpp")
         joined.parent.mkdir(parents=True, exist_ok=True)
         names = (Path(source).name for source in sources("csrc/bindings/*.cpp"))
-        joined.write_text("".join(f'#include "bindings/{name}"\n' for name in names))
+        includes = "".join(f'#include "bindings/{name}"\n' for name in names)
+        joined.write_text(f"#include <Python.h>\n{includes}")  # it must come before the standard headers
         return str(joined)
 
     def compile_one(self, source: str, folder: str, flags: list[str]) -> str:
