@@ -1,4 +1,4 @@
-"""The figures of docs/video.md on real footage: python -m bench.accuracy.footage DATA [PROTOCOL]..."""
+"""The figures of docs/accuracy.md on real footage: python -m bench.accuracy.footage DATA [PROTOCOL]..."""
 
 import json
 import sys
