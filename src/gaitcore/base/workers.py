@@ -1,5 +1,6 @@
 """Run many small jobs on all cores, or on an executor of the caller's."""
 
+import gc
 import os
 import signal
 import sys
@@ -90,11 +91,13 @@ def _local_pool(workers: int) -> Iterator[Executor]:
         return
     opencv_threads = cv2.getNumThreads()
     cv2.setNumThreads(1)  # a child would wait for OpenCV's threads, which a fork leaves behind
+    gc.freeze()  # and for a closed video decoder's, if it collected that as garbage
     try:
         fork = multiprocessing.get_context("fork")
         with threadpool_limits(1), ProcessPoolExecutor(workers, fork, _start_worker) as pool:
             yield pool
     finally:
+        gc.unfreeze()
         cv2.setNumThreads(opencv_threads)
 
 
