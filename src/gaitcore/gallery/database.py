@@ -98,7 +98,7 @@ class Database:
             yield self.sql
             return
         with self.writer() if write else self._held(self._reader) as sql:
-            with self._writing(sql) if write else _begun(sql, "BEGIN"):
+            with self._writing(sql) if write else begun(sql, "BEGIN"):
                 yield sql
             if write:
                 self.settle()
@@ -157,7 +157,7 @@ class Database:
 
     @contextmanager
     def _writing(self, sql: sqlite3.Connection) -> Iterator[None]:
-        with _begun(sql, "BEGIN IMMEDIATE"):
+        with begun(sql, "BEGIN IMMEDIATE"):
             before = sql.total_changes
             yield
             if self.path is not None and sql.total_changes != before:
@@ -175,14 +175,19 @@ class Database:
 
 def is_blank(sql: sqlite3.Connection, name: str) -> bool:
     """Whether the database is still empty. Anything but that or a gallery of a known format is an error."""
+    return is_unclaimed(sql, name, APPLICATION_ID, FORMAT, f"a gallery; {ADVICE['SQLITE_NOTADB']}")
+
+
+def is_unclaimed(sql: sqlite3.Connection, name: object, application: int, newest: int, expected: str) -> bool:
+    """Whether the database is still empty. Another application's, or a later format's, is an error."""
     owner, version, pages = (
         sql.execute(f"PRAGMA {fact}").fetchone()[0]
         for fact in ("application_id", "user_version", "page_count")
     )
-    if owner != APPLICATION_ID and (owner or pages > 1):
-        raise FileError(f"{name}: a database, but not a gallery; {ADVICE['SQLITE_NOTADB']}")
-    if version > FORMAT:
-        raise VersionError.of(name, version, FORMAT)
+    if owner != application and (owner or pages > 1):
+        raise FileError(f"{name}: a database, but not {expected}")
+    if version > newest:
+        raise VersionError.of(name, version, newest)
     return not owner
 
 
@@ -204,12 +209,16 @@ def translated(name: object) -> Iterator[None]:
     except sqlite3.ProgrammingError as error:
         raise FileError(f"{name}: {error}") from None
     except sqlite3.Error as error:
-        kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        raise FileError(f"{name}: {error}; {ADVICE.get(kind, DAMAGED)}") from None
+        raise FileError(f"{name}: {error}; {ADVICE.get(primary_code(error), DAMAGED)}") from None
+
+
+def primary_code(error: sqlite3.Error) -> str:
+    """The name of the error's primary result code, such as SQLITE_IOERR for SQLITE_IOERR_WRITE."""
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
 
 
 @contextmanager
-def _begun(sql: sqlite3.Connection, begin: str) -> Iterator[None]:
+def begun(sql: sqlite3.Connection, begin: str) -> Iterator[None]:
     sql.execute(begin)
     with sql:
         yield

@@ -12,10 +12,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from gaitcore.base.errors import VersionError
 from gaitcore.gallery import erasure
 from gaitcore.gallery.connection import Connection
-from gaitcore.gallery.database import ADVICE
+from gaitcore.gallery.database import ADVICE, begun, is_unclaimed, primary_code
 from gaitcore.gallery.store import IN_LIST
 from gaitcore.io.files import FileError, reading
 
@@ -71,12 +70,10 @@ class SightingsFile:
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All that the block writes is on the disk when it ends, or none of it."""
         try:
-            with self._connection.held() as sql:
-                sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                with sql:
-                    yield sql
+            with self._connection.held() as sql, begun(sql, "BEGIN IMMEDIATE" if write else "BEGIN"):
+                yield sql
         except sqlite3.Error as error:
-            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            kind = primary_code(error)
             advice = DAMAGED if kind in ("SQLITE_NOTADB", "SQLITE_CORRUPT") else ADVICE.get(kind, "try again")
             raise StorageError(f"{self.path}: {error}; {advice}") from None
 
@@ -114,15 +111,7 @@ class SightingsFile:
         self._connection.close()
 
     def _is_blank(self, sql: sqlite3.Connection) -> bool:
-        owner, version, pages = (
-            sql.execute(f"PRAGMA {fact}").fetchone()[0]
-            for fact in ("application_id", "user_version", "page_count")
-        )
-        if owner != APPLICATION_ID and (owner or pages > 1):
-            raise FileError(f"{self.path}: a database, but not of sightings; move it elsewhere")
-        if version > FORMAT:
-            raise VersionError.of(self.path, version, FORMAT)
-        return not owner
+        return is_unclaimed(sql, self.path, APPLICATION_ID, FORMAT, "of sightings; move it elsewhere")
 
 
 def beside(gallery: Path, ending: str = "sightings") -> Path:
