@@ -21,6 +21,8 @@ __all__ = ["Live", "is_live"]
 
 # Frames that may wait while a track is being named. Beyond them, the oldest is dropped.
 QUEUE = 8
+# A thread that waits on the queue looks this often for a request to stop.
+POLL_S = 0.1
 RETRY_S = (0.25, 0.5, 1, 2, 5)
 # The rate is measured again over this many frames, and is changed if it has risen by this factor.
 RATE_FRAMES, RATE_RISE = 4 * timestamps.WINDOW, 1.2
@@ -83,7 +85,8 @@ class Live:
         self._queue: queue.Queue[tuple[Frame | None, float, int]] = queue.Queue(QUEUE)
         self._failure: Exception | None = None
         self._number, self._breaks = -1, 0
-        self._dropped, self._reported_at = 0, time.monotonic()
+        self._dropped = 0
+        self._reported_at = self._offered_at = time.monotonic()
 
     def __iter__(self) -> Iterator[Frame | None]:
         reader = threading.Thread(target=self._run, daemon=True)
@@ -92,7 +95,7 @@ class Live:
         try:
             while not self._stop.is_set() and (reader.is_alive() or not self._queue.empty()):
                 try:
-                    frame, fps, breaks_before = self._queue.get(timeout=0.1)
+                    frame, fps, breaks_before = self._queue.get(timeout=POLL_S)
                 except queue.Empty:
                     continue
                 if breaks < (breaks := breaks_before):
@@ -170,15 +173,19 @@ class Live:
         self._offer(None)
 
     def _offer(self, frame: Frame | None) -> None:
-        # Waiting half a frame for room keeps ahead of the clock, yet loses nothing of a burst.
+        # A burst is passed on at twice the camera's rate, so a reader that is that fast loses none of it.
+        # The time spent on decoding counts towards the wait, or a busy machine would fall behind the camera.
+        wait_s = self._offered_at + 0.5 / self._rate - time.monotonic()
         while not self._done.is_set():
             with suppress(queue.Full):
-                self._queue.put((frame, self._rate, self._breaks), timeout=0.5 / self._rate)
-                return
+                timeout_s = POLL_S if self._connection.recording else max(wait_s, 0)
+                self._queue.put((frame, self._rate, self._breaks), timeout=timeout_s)
+                break
             if not self._connection.recording:
                 with suppress(queue.Empty):
                     self._queue.get_nowait()
                     self._dropped += 1
+        self._offered_at = time.monotonic()
 
     def _report_losses(self) -> None:
         self._tell(self._connection.damage())
