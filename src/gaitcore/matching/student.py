@@ -1,4 +1,4 @@
-"""Student's t distribution, for whole degrees of freedom. Importing SciPy for it would slow every command."""
+"""Student's t distribution, for whole degrees of freedom. The core install has no SciPy."""
 
 import math
 

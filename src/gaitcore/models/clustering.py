@@ -8,11 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from gaitcore.matching.lda import group_means, inverse_root
+from gaitcore.matching.linkage import average_linkage
 from gaitcore.matching.sphere import normalised
 from gaitcore.walks.walk import Walk
 
@@ -22,7 +20,6 @@ FIRST_PASS, NEIGHBOUR, SECOND_PASS = 3.3, 3.5, 4.2
 UNSURE = 1.25
 SHRINKAGE = 1.0  # of the scatter within the first clusters
 SMOOTHING_ROUNDS = 3
-APART = 1e9  # a distance that no average with real ones brings below a threshold
 
 
 class Clusters(NamedTuple):
@@ -76,14 +73,15 @@ def _seen_together(walks: Sequence[Walk]) -> np.ndarray:
 
 def _thresholds(points: np.ndarray, *deviations: float) -> list[float]:
     """The cosines that lie so many `deviations` above strangers'. Only the lower half gives the spread."""
-    low, median = np.quantile(squareform(points @ points.T, checks=False), [0.16, 0.5]).tolist()
+    cosines = (points @ points.T)[np.tri(len(points), k=-1, dtype=bool)]
+    low, median = np.quantile(cosines, [0.16, 0.5]).tolist()
     return [median + each * (median - low) for each in deviations]
 
 
 def _average_linkage(points: np.ndarray, least_cosine: float, together: np.ndarray) -> np.ndarray:
     distances = (1 - points @ points.T).clip(0)
-    distances[tuple(together)] = APART
-    return fcluster(linkage(squareform(distances, checks=False), "average"), 1 - least_cosine, "distance") - 1
+    distances[tuple(together)] = np.inf
+    return average_linkage(distances, 1 - least_cosine)
 
 
 def _smoothed(points: np.ndarray, neighbours: int, least_cosine: float, together: np.ndarray) -> np.ndarray:
@@ -92,7 +90,7 @@ def _smoothed(points: np.ndarray, neighbours: int, least_cosine: float, together
     cosines[tuple(together)] = -1
     near = cosines >= np.partition(cosines, -neighbours - 1)[:, -neighbours - 1, None].clip(least_cosine)
     np.fill_diagonal(near, True)
-    graph = sparse.csr_array(near & near.T, dtype=points.dtype)
+    graph = near & near.T
     for _ in range(SMOOTHING_ROUNDS):
-        points = normalised(graph @ points)
+        points = normalised(np.array([points[row].sum(0) for row in graph]))
     return points
