@@ -9,7 +9,7 @@ def average_linkage(distances: np.ndarray, limit: float) -> np.ndarray:
     Parameters
     ----------
     distances
-        (n, n) symmetric floats, which are overwritten. Two points at an infinite distance never share a cluster.
+        (n, n) symmetric floats, which are overwritten. Points infinitely far apart never share a cluster.
     limit
         A finite distance.
 
