@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import gaitcore
+from gaitcore import simulate
 from gaitcore.io.urls import redacted, without_passwords
 from gaitcore.io.video import Video
 
@@ -23,6 +24,12 @@ URLS = [
     "http://cam/token/S3cret/index.m3u8",
     "rtmp://cam/live/one swfVfy=1 conn=S3cret",
     "rtsp://admin:S3cret",
+    "rtsp://admin:12S3cret",
+    "rtmp://cam/live/S3cret",
+    "rtsps://cam:7441/S3cret?enableSrtp",
+    "https://cam/hls/S3c@S3c/index.m3u8",
+    "srt://cam:9000?streamid=S3cret&passphrase=S3c@S3c",
+    "http://cam#S3cret",
 ]
 
 
@@ -36,9 +43,10 @@ def test_no_part_of_a_password_is_left(url):
 @pytest.mark.parametrize(
     ("source", "shown"),
     [
-        ("rtsp://admin:a@b@[::1]:554/main?x=1", "rtsp://[::1]:554/main"),
-        ("rtsp://passage:554/main", "rtsp://passage:554/main"),
-        ("rtsp://cam/user=admin&password=x", "rtsp://cam/user=admin&password=***"),
+        ("rtsp://admin:a@b@[::1]:554/main?x=1", "rtsp://[::1]:554/***"),
+        ("rtsp://passage:554", "rtsp://passage:554"),
+        ("rtsp://cam/user=admin&password=x", "rtsp://cam/***"),
+        ("rtsp://admin:a/b@cam/main", "rtsp://***"),
         ("clips/ana@home?.mp4", "clips/ana@home?.mp4"),
         (0, "0"),
     ],
@@ -48,8 +56,22 @@ def test_what_is_no_secret_is_shown(source, shown):
 
 
 @pytest.mark.parametrize("read", [gaitcore.read_walks, Video])
-@pytest.mark.parametrize("url", [URLS[0], Path(URLS[0]), URLS[7]])
+@pytest.mark.parametrize("url", [URLS[0], Path(URLS[0]), URLS[7], f" {URLS[0]}"])
 def test_a_url_in_place_of_a_file_is_named_without_its_password(read, url):
     with pytest.raises(gaitcore.GaitError, match="this is a URL") as caught:
         read(url)
     assert "S3c" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize("address", ["admin:S3cret@cam/s", "127.0.0.1:554/user=admin&password=S3cret"])
+def test_an_address_without_its_scheme_is_not_shown(address):
+    with pytest.raises(gaitcore.GaitError, match="start it with rtsp://") as caught:
+        gaitcore.read_walks(address)
+    assert "S3c" not in str(caught.value)
+
+
+def test_a_gallery_stores_no_secret_of_a_source(tmp_path):
+    masks = simulate.side_on(simulate.Walker.random(1))
+    with gaitcore.Gallery(tmp_path / "people.db") as gallery:
+        gallery.enroll("ana", gaitcore.Walk.from_masks(masks, source="rtmp://cam/live/S3cret"))
+        assert gallery.enrolments()[0].source == gallery.walks("ana")[0].source == "rtmp://cam/***"

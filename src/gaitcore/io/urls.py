@@ -1,4 +1,4 @@
-"""Tell a URL from a path, and keep its password out of everything that is shown or stored."""
+"""Tell a URL from a path, and keep its secrets out of everything that is shown or stored."""
 
 import os
 import re
@@ -10,13 +10,10 @@ from gaitcore.base.errors import GaitError
 HIDDEN = "***"
 # pathlib leaves one of the two slashes, so the usual schemes are known with one too.
 SCHEME = re.compile(r"[a-z][a-z\d+.-]+://|(?<![a-z])(?:rt[sm]p[st]?|https?|srt|ftp):[/\\]", re.IGNORECASE)
-# A field in a path whose name says that it is secret: /user=admin&password=x, /user=admin_pwd=x, /token/x.
-SECRET_FIELD = re.compile(
-    r"(?:pass|pwd?|psw|secret|token|auth|key|sig|cred|login)[a-z_-]*(?:[=:]|%3d)"
-    r"|/(?:pass(?:word|wd)?|pwd|secret|token|auth|key)/",
-    re.IGNORECASE,
-)
-NOT_A_PORT = re.compile(r"[^:/\[]*:(?!\d*(?:/|$))")
+# A host and its port, up to where a path, a query or a camera's own fields begin.
+HOST = re.compile(r"(?:\[[\da-f:.]+\]|[\w.-]*)(?::\d+(?![^/\\?#&; ]))?", re.IGNORECASE)
+# An address that was typed without its scheme: user:password@host, or an IP address and a path.
+NO_SCHEME = re.compile(r"[^/\\:]+:(?![/\\]).*@|\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?/.*=")
 
 
 def is_url(source: object) -> bool:
@@ -29,33 +26,27 @@ def is_live(source: str) -> bool:
 
 
 def redacted(source: object) -> str:
-    """`source` as text that is safe to show: a URL loses whatever could hold a password.
+    """`source` as text that is safe to show: of a URL, only the scheme, the host and the port stay.
 
-    That is its user and password, its query, and its path from the first field that is named like a
-    secret. A password may hold any character, so too much is hidden rather than too little.
-    A path comes back as it is.
+    A stream key looks like any other part of a path, so the whole path is hidden. A file's path comes back
+    as it is.
 
     Examples
     --------
-    >>> redacted("rtsp://admin:p@ss/word@10.0.0.5:554/main?token=abc")
-    'rtsp://10.0.0.5:554/main'
-    >>> redacted("rtsp://10.0.0.5/user=admin&password=abc&channel=1")
-    'rtsp://10.0.0.5/user=admin&password=***'
+    >>> redacted("rtsp://admin:p@ssword@10.0.0.5:554/main?token=abc")
+    'rtsp://10.0.0.5:554/***'
     """
     text = os.fsdecode(source) if isinstance(source, bytes | os.PathLike) else str(source)
     if not (scheme := SCHEME.search(text)):
         return text
-    head, rest = text[: scheme.end()], text[scheme.end() :]
-    # An @ may end the user's part or lie in a later secret. Only what is safe in both readings is shown.
-    start, stop, ending = rest.rfind("@") + 1, len(rest), ""
-    if query := re.search(r"[?#]| \w+=", rest):
-        stop = query.start()
-    host_end = len(re.split(r"[/\\&;]", rest, maxsplit=1)[0])
-    if field := SECRET_FIELD.search(rest, host_end, stop):
-        stop, ending = field.end(), HIDDEN
-    elif not start and (port := NOT_A_PORT.match(rest, 0, stop)):  # a shell has cut the URL off before its @
-        stop, ending = port.end(), HIDDEN
-    return head + (rest[start:stop] + ending if start <= stop else HIDDEN)
+    user, _, address = text[scheme.end() :].rpartition("@")
+    # After one of these signs, an @ may lie within a secret, and then what follows it is no host.
+    if re.search(r"[/\\?#&; ]", user):
+        return text[: scheme.end()] + HIDDEN
+    host = "".join(HOST.findall(address)[:1])
+    rest = address[len(host) :]
+    ending = rest if rest in ("", "/") else f"/{HIDDEN}" if host else HIDDEN
+    return text[: scheme.end()] + host + ending
 
 
 def without_passwords(text: str, arguments: Iterable[str]) -> str:
@@ -71,7 +62,12 @@ def without_passwords(text: str, arguments: Iterable[str]) -> str:
 
 def refuse_url(source: object) -> None:
     """Raise a GaitError, which shows no password, if `source` is a URL where a path belongs."""
-    if is_url(source):
+    if SCHEME.search(str(source)):
         raise GaitError(
-            f"{redacted(source)}: this is a URL, and only `watch` reads streams; give a file or a folder"
+            f"{redacted(source)}: this is a URL, and only `watch` and `serve` read streams; "
+            "give a file or a folder"
+        ) from None
+    if NO_SCHEME.match(str(source)) and not os.path.lexists(str(source)):
+        raise GaitError(
+            "no such file; if that is a camera's address, start it with rtsp:// or http://"
         ) from None

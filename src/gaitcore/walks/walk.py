@@ -17,6 +17,7 @@ from gaitcore.geometry.camera import Camera
 from gaitcore.io.bundles import flatten
 from gaitcore.io.files import DEFAULT_FPS
 from gaitcore.io.masks import as_masks
+from gaitcore.io.urls import redacted
 from gaitcore.tracks.silhouettes import Silhouettes, align, usable
 from gaitcore.walks.checks import check_frames, check_known, check_motion
 from gaitcore.walks.quality import POOR_BELOW, assess, assess_segments, assess_template
@@ -91,7 +92,7 @@ class Walk:
         camera
             A calibrated camera, from `calibration.camera(name)`.
         source
-            What errors and galleries call the masks.
+            What errors and galleries call the masks. Of a URL, they keep only the host.
 
         Returns
         -------
@@ -112,6 +113,7 @@ class Walk:
         >>> walk.poor, walk.segments[0].view_source
         (False, 'trajectory')
         """
+        source = redacted(source)
         checked = as_masks(masks, source=source)
         silhouettes = align(checked if checked.stack is None else checked.stack)
         if silhouettes.crowded:
