@@ -22,7 +22,7 @@ def casia_a(data, scratch):
         archive.extractall(scratch, filter="data")
     people, gallery = sorted((scratch / "casia-a").iterdir()), scratch / "people.db"
     for person in people[:5]:
-        gaitcore_command("enroll", "--force", gallery, person.name, *person.glob("*_[12]"))()
+        gaitcore_command("enroll", gallery, person.name, *person.glob("*_[12]"))()
     probes = [walk for person in people for walk in person.glob("*_[34]")]
     found = [
         json.loads(line) for line in gaitcore_command("identify", gallery, *probes, "--json")().splitlines()

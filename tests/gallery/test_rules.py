@@ -21,12 +21,27 @@ def track(walk, number, start, frames=60):
 def test_a_poor_walk_is_refused_unless_forced_and_is_never_named():
     gallery = gallery_of(range(2, 5), model=None)
     with pytest.raises(GaitError, match=r"poor \(the legs are hidden"):
-        gallery.enroll("ana", [walk_of(1, 54), poor(walk_of(1))])
+        gallery.enroll("ana", [poor(walk_of(1, 54)), poor(walk_of(1))])
     assert "ana" not in gallery
     gallery.enroll("ana", poor(walk_of(1)), force=True)
     for match in gallery.identify(poor(walk_of(1))), gallery.check("ana", poor(walk_of(1))):
         assert (match.name, match.poor, match.candidates[0].name) == (None, True, "ana")
         assert "legs are hidden" in match.reason
+
+
+def test_a_poor_recording_does_not_hold_up_the_good_ones():
+    gallery, bad = Gallery(), poor(walk_of(1))
+    ids = gallery.enroll("ana", [bad, walk_of(1, 54)])
+    assert [left.walk for left in ids.left_out] == [bad]
+    assert [walk.poor for walk in gallery.walks("ana")] == [False]
+
+
+def test_a_poor_pass_vouches_for_no_other():
+    passes = [track(poor(walk_of(2)), 1, 0, frames=80), track(walk_of(2, 90, 1), 2, 100)]
+    with pytest.raises(GaitError, match="is poor"):
+        Gallery().enroll("ana", passes)
+    assert len(Gallery().enroll("ana", passes, one_person=True)) == 1
+    assert len(Gallery().enroll("ana", [*passes, walk_of(1)]).left_out) == 2
 
 
 @pytest.mark.parametrize("people", [1, 3, 12])

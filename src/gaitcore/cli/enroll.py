@@ -41,7 +41,7 @@ def command(
 
     A SOURCE is a video, a folder of masks, an array file or a GEI; or, with --calibration, a rig's folder.
     Of several passes in one source, the longest is enrolled, and those that match what is enrolled with it.
-    A poor walk is refused, and so is one that is plainly another enrolled person's.
+    A poor walk is left out. Nothing is added if all are poor, or one is plainly another enrolled person's.
     """
     if os.path.isfile(name) or (os.sep in name and os.path.isdir(name)):  # noqa: PTH112, PTH113
         raise click.UsageError(
@@ -52,10 +52,11 @@ def command(
     if read.broken and not (skip_broken and walks):
         advice = "; mend or leave out what is listed above, or pass --skip-broken" if walks else ""
         raise GaitError(f"nothing was enrolled{advice}")
-    if not (force or skip_broken):
-        refuse_poor(walks)  # before a new gallery is created
+    one_person |= bool(tracks)
+    if not force:
+        refuse_poor(walks, one_person)  # before a new gallery is created
     with Gallery(gallery, model) as opened:
-        ids = _enrol(opened, name, walks, skip_broken, one_person=one_person or bool(tracks), force=force)
+        ids = _enrol(opened, name, walks, skip_broken, one_person=one_person, force=force)
     for walk, reason in ids.left_out:
         note(f"Note: {label(walk)} (frames {walk.start}-{walk.stop - 1}) was left out: {reason}")
     left_out = [identity(walk) | {"reason": reason} for walk, reason in ids.left_out]

@@ -26,22 +26,24 @@ def choose(
 ) -> tuple[list[Walk], list[LeftOut]]:
     """The walks to enrol, in their order, and those that are left out.
 
-    A recording's longest pass is the person's, and is refused if it is poor or `flaws` gives a reason.
-    Its other passes are left out for the same causes, or if `same_person(longest, others)` doubts them.
-    Either check is skipped if it is None.
+    A recording's longest pass is the person's, and is refused if `flaws` gives a reason, since the name is
+    then in doubt. Other passes are left out for that cause, or if `same_person(longest, others)` doubts
+    them. Poor walks are left out, and refused only if nothing else is left. With no `flaws` they are taken,
+    and with no `same_person` every pass is the person's.
     """
     longest = _longest_passes(walks)
     reasons: dict[Walk, str] = {}
     if flaws is not None:
-        refuse_poor(walks)
+        refuse_poor(walks, one_person=same_person is None)
         for walk, flaw in zip(walks, flaws(walks), strict=True):
-            if flaw and walk in longest:
-                raise RefusedWalkError(f"{label(walk)}: {flaw}; check the name, or {FORCE}", walk)
             if reason := why_poor(walk) if walk.poor else flaw:
                 reasons[walk] = reason
+        for walk, reason in reasons.items():
+            if not walk.poor and (walk in longest or len(reasons) == len(set(walks))):
+                raise RefusedWalkError(f"{label(walk)}: {reason}; check the name, or {FORCE}", walk)
     others = [walk for walk in walks if walk not in longest and walk not in reasons]
     if others and same_person is not None:
-        sure = same_person([walk for walk in walks if walk in longest], others)
+        sure = same_person([walk for walk in walks if walk in longest and walk not in reasons], others)
         for walk in (walk for walk, same in zip(others, sure, strict=True) if not same):
             reasons[walk] = (
                 f"it may be someone else; if not, enrol it with --track {walk.track}, "
@@ -50,12 +52,12 @@ def choose(
     return [walk for walk in walks if walk not in reasons], [LeftOut(*item) for item in reasons.items()]
 
 
-def refuse_poor(walks: Sequence[Walk]) -> None:
-    """Raise RefusedWalkError if a recording's longest pass is poor."""
+def refuse_poor(walks: Sequence[Walk], one_person: bool) -> None:
+    """Raise RefusedWalkError if every walk that is surely the person's is poor."""
     longest = _longest_passes(walks)
-    for walk in walks:
-        if walk.poor and walk in longest:
-            raise RefusedWalkError(f"{label(walk)}: {why_poor(walk)}; record it again, or {FORCE}", walk)
+    own = [walk for walk in walks if one_person or walk in longest]
+    if all(walk.poor for walk in own):
+        raise RefusedWalkError(f"{label(own[0])}: {why_poor(own[0])}; record it again, or {FORCE}", own[0])
 
 
 def stands_out(nearest: dict[int, float], own: int | None) -> bool:

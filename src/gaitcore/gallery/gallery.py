@@ -102,6 +102,7 @@ class Gallery:
         """Add a person's walks. A walk that they already have is kept once.
 
         Of several passes in one recording the longest is taken, with the good ones that match what is taken.
+        Poor walks are left out.
 
         Parameters
         ----------
@@ -122,8 +123,8 @@ class Gallery:
         Raises
         ------
         GaitError
-            If two of the walks are in view together, or a recording's longest pass is poor or plainly
-            someone else's. Nothing is added then.
+            If two of the walks are in view together, if every recording's longest pass is poor, or if one
+            is plainly someone else's. Nothing is added then.
         """
         name, walks = checked_name(name), as_walks(walks)
         if not walks:

@@ -82,7 +82,7 @@ class Enrolled(list[int]):
     Attributes
     ----------
     left_out : list of LeftOut
-        The other passes in their recordings.
+        The walks that were poor, or may be a passer-by's.
     """
 
     def __init__(self, ids: Iterable[int] = (), left_out: Iterable[LeftOut] = ()) -> None:
