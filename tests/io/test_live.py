@@ -1,4 +1,3 @@
-import queue
 import threading
 import time
 from itertools import islice, repeat, takewhile
@@ -19,6 +18,7 @@ FRAME = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 def hurry(monkeypatch):
     monkeypatch.setattr(connections, "TIMING_S", -1)
     monkeypatch.setattr(live, "RETRY_S", [0.01])
+    monkeypatch.setattr(live, "STAGGER_S", 0)
 
 
 @pytest.mark.parametrize(
@@ -49,33 +49,15 @@ def test_a_reader_faster_than_the_camera_loses_nothing_of_a_burst():
     assert numbers_read(fps=0.2, pause=0.002) == list(range(60))
 
 
-def test_slow_decoding_and_a_slow_reader_do_not_add_up_to_a_lag(monkeypatch):
-    clock, waits = [0.0], []
-
-    class Capture:
-        isOpened, get, release = (lambda _: True), (lambda *_: 10), (lambda _: None)
-
-        def __init__(self, device):
-            pass
-
-        def read(self):
-            clock[0] += 0.08  # of the 0.1 s that a frame lasts
-            return True, FRAME
-
-    class FullQueue(queue.Queue):
-        def put(self, item, timeout):
-            if self.full():
-                waits.append(timeout)
-            super().put(item, block=False)
-
-    monkeypatch.setattr(connections.cv2, "VideoCapture", Capture)
-    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: clock[0]))
-    monkeypatch.setattr(live.queue, "Queue", FullQueue)
-    for _ in live.Live("0", fps=10):
-        time.sleep(0.01)
-        if len(waits) > 20:
-            break
-    assert max(waits) == 0
+def test_cameras_that_come_back_together_connect_in_turn(monkeypatch):
+    monkeypatch.setattr(live, "STAGGER_S", 100)
+    monkeypatch.setattr(live, "_turns", live.Turns())
+    waits = []
+    stop = SimpleNamespace(is_set=lambda: False, wait=waits.append)
+    for _ in range(3):
+        with network_camera([[FRAME] * 2] * 3, 200) as url:
+            assert list(islice(live.Live(url, stop), 4))[2:].count(None) == 1
+    assert [round(wait, -2) for wait in waits if wait > 1] == [100, 200]
 
 
 def test_it_reconnects_and_keeps_the_password_out_of_its_news():

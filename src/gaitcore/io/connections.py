@@ -1,12 +1,11 @@
 """One connection to a stream or a webcam: its rate, and its pictures with their times."""
 
-import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from gaitcore.base.limits import check_image_size
 from gaitcore.base.threads import thread_count
 from gaitcore.io import timestamps
+from gaitcore.io.backlog import Arrival
 from gaitcore.io.files import FileError
 from gaitcore.io.frames import Geometry
 from gaitcore.io.urls import redacted
@@ -28,14 +28,12 @@ TIMING_S, TIMING_FRAMES, TIMING_BYTES = 1.5, 10_000, 128 << 20
 # A camera that is slower than this is idling, and its header tells its full rate better.
 IDLE_FPS = 5
 
-# Seconds (None if unknown), a packet or a picture, and its size in bytes.
-Arrival = tuple[float | None, Any, int]
 # Seconds, the picture, and how to deliver it.
 Timed = tuple[float | None, "av.VideoFrame | np.ndarray", Geometry]
 
 
 class Connection(ABC):
-    """Call `measure`, then read `pictures` until they end or `done` is set, then `check_length`."""
+    """Call `measure`, then read the `pictures` of the `arrivals`, then `check_length`."""
 
     fps: float | None = None
     recording = False
@@ -50,10 +48,10 @@ class Connection(ABC):
         deadline, size = None, 0
         for arrival in self._arrivals:
             self._early.append(arrival)
-            deadline, size = deadline or time.monotonic() + TIMING_S, size + arrival[2]
+            deadline, size = deadline or time.monotonic() + TIMING_S, size + arrival.size
             if time.monotonic() > deadline or size > TIMING_BYTES or len(self._early) == TIMING_FRAMES:
                 break
-        seconds = np.array([arrival[0] for arrival in self._early if arrival[0] is not None])
+        seconds = np.array([arrival.seconds for arrival in self._early if arrival.seconds is not None])
         if self.by_arrival and len(seconds):
             seconds = seconds[seconds > seconds[0] + TIMING_S / 5]  # what was buffered comes at once
         steps = np.diff(seconds[timestamps.display_order(seconds, len(seconds) > 1)])
@@ -72,14 +70,15 @@ class Connection(ABC):
             return None
         return timestamps.plausible(1 / steps.mean())
 
-    def _all(self, done: threading.Event) -> Iterator[Arrival]:
-        while not done.is_set() and (
-            one := self._early.popleft() if self._early else next(self._arrivals, None)
-        ):
-            yield one
+    def arrivals(self) -> Iterator[Arrival]:
+        """Everything that comes, from the frames that `measure` held back until the connection ends."""
+        while self._early:
+            yield self._early.popleft()
+        yield from self._arrivals
 
     @abstractmethod
-    def pictures(self, done: threading.Event) -> Iterator[Timed]: ...
+    def pictures(self, arrivals: Iterable[Arrival]) -> Iterator[Timed]:
+        """Decode `arrivals`. Another thread may be receiving them."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -109,11 +108,11 @@ class Stream(Connection):
         self.fps, self._count = source.stated_fps, 0
         super().__init__(self._packets(), fps)
 
-    def _packets(self) -> Iterator[tuple[float | None, "av.Packet", int]]:
+    def _packets(self) -> Iterator[Arrival]:
         for packet in self._source.packets(0, TIMEOUT_S):
             if self.by_arrival:
                 packet.pts = packet.dts = round(time.monotonic() / self._source.tick_s)
-            yield self._seconds(packet), packet, packet.size
+            yield Arrival(self._seconds(packet), packet, packet.size, packet.is_keyframe)
 
     def _seconds(self, item: "av.Packet | av.VideoFrame") -> float | None:
         if self.by_arrival:
@@ -121,9 +120,9 @@ class Stream(Connection):
         stamp = item.dts if self._decode_order else item.pts
         return stamp * self._source.tick_s if stamp is not None and self._source.timed else None
 
-    def pictures(self, done: threading.Event) -> Iterator[Timed]:
+    def pictures(self, arrivals: Iterable[Arrival]) -> Iterator[Timed]:
         size, geometry = None, None
-        for picture in self._source.decode((packet for _, packet, _ in self._all(done)), thread_count()):
+        for picture in self._source.decode((arrival.content for arrival in arrivals), thread_count()):
             if size != (size := (picture.width, picture.height)) or not geometry:
                 geometry = Geometry.of(picture, self._pixel_aspect, self._aspect)
                 check_image_size(*geometry.size, self._source.name)
@@ -162,12 +161,12 @@ class Webcam(Connection):
         self.fps, self._aspect = timestamps.plausible(self._capture.get(cv2.CAP_PROP_FPS)), aspect
         super().__init__(self._images(), fps)
 
-    def _images(self) -> Iterator[tuple[float, np.ndarray, int]]:
+    def _images(self) -> Iterator[Arrival]:
         while (image := self._capture.read()[1]) is not None:
-            yield time.monotonic(), image, image.nbytes
+            yield Arrival(time.monotonic(), image, image.nbytes)
 
-    def pictures(self, done: threading.Event) -> Iterator[Timed]:
-        for seconds, image, _ in self._all(done):
+    def pictures(self, arrivals: Iterable[Arrival]) -> Iterator[Timed]:
+        for seconds, image, *_ in arrivals:
             yield seconds, image, Geometry.of(image, aspect=self._aspect)
 
     def close(self) -> None:

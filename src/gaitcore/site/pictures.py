@@ -7,6 +7,7 @@ import numpy as np
 
 from gaitcore import kernels
 from gaitcore.freeview.segment import Segment
+from gaitcore.scene.images import halve
 from gaitcore.walks.walk import Walk
 
 PHASES = 16
@@ -19,7 +20,9 @@ def jpeg(image: np.ndarray, width: int | None = None) -> bytes:
     """A BGR image as a JPEG file, shrunk to `width` if it is wider."""
     if width and image.shape[1] > width:
         size = width, max(round(image.shape[0] * width / image.shape[1]), 1)
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        # Averaging by any factor but two takes several times as long.
+        times = (image.shape[1] // width).bit_length() - 1
+        image = cv2.resize(halve(image, times) if min(image.shape[:2]) >> times else image, size)
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 

@@ -15,6 +15,7 @@ from gaitcore.gallery import Gallery
 from gaitcore.gallery.enrolment import label
 from gaitcore.gallery.names import checked_name
 from gaitcore.io.connections import TIMEOUT_S
+from gaitcore.io.live import STAGGER_S
 from gaitcore.models.model import built_in_model
 from gaitcore.pipeline.events import Event
 from gaitcore.scene.regions import ignored_pixels
@@ -29,8 +30,6 @@ Listener = Callable[[dict[str, Any]], None]
 # While the disk is full, this many sightings wait in memory, at about 0.1 MB each. Later ones are lost.
 WAITING = 300
 TICK_S, EXPIRE_EVERY_S = 1, 30
-# Learning a background briefly takes twice the memory of watching, so cameras connect this far apart.
-STAGGER_S = 0.8
 # Only so many of the latest unknowns are grouped.
 GROUPED = 250
 
