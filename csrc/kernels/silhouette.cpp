@@ -148,8 +148,8 @@ void align_silhouettes(const Mask* masks, std::ptrdiff_t count, uint8_t threshol
       const bool tight =
           runs.front().y == 0 && runs.back().y == masks[i].height - 1 && masks[i].width <= masks[i].height;
       const Blob body = gather_body(blobs, tight);
-      runs.erase(std::remove_if(runs.begin(), runs.end(), [&](auto& run) { return !blobs[run.blob].kept; }),
-                 runs.end());
+      const auto is_stray = [&](const Run& run) { return !blobs[run.blob].kept; };
+      if (blobs.size() > 1) runs.erase(std::remove_if(runs.begin(), runs.end(), is_stray), runs.end());
       measures[i] = measure(runs, blobs, body);
       draw(runs, body, median_x(runs, body, steps), rows);
       fill_faults(rows);
