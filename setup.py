@@ -16,7 +16,7 @@ FLAGS += ["-ffp-contract=off", "-fno-math-errno"]
 # Python's own flags make signed overflow wrap, which keeps the compiler from widening loop counters.
 FLAGS += ["-fno-wrapv"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
-AVX512 = [*AVX2, *(f"-mavx512{part}" for part in ("f", "bw", "dq", "vl", "vpopcntdq"))]
+AVX512 = [*AVX2, *(f"-mavx512{part}" for part in ("f", "bw", "dq", "vl", "vpopcntdq", "vnni"))]
 # Narrowest first: of an inline function's copies the linker keeps the first, which all its callers can run.
 TARGETS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):

@@ -9,6 +9,9 @@ namespace gaitcore {
 // The instruction sets that this CPU runs, narrowest first.
 std::vector<std::string> supported_targets();
 
+// Whether it also has AVX-VNNI beside AVX2, or SDOT beside NEON.
+bool has_fused_dots();
+
 // An index into supported_targets(); the widest until set.
 int active_target();
 void set_active_target(int index);

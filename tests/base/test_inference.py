@@ -1,18 +1,18 @@
 import sys
-from dataclasses import replace
 
+import numpy as np
 import pytest
 from walks import walk_of
 
 import gaitcore
-from gaitcore.models.model import model_from_bytes
+from gaitcore.base.inference import OnnxNetwork
+from gaitcore.freeview.maps import segment_maps
 
 
 def test_opencv_stands_in_where_onnx_runtime_is_not_published(monkeypatch):
     pytest.importorskip("onnxruntime")
-    model = gaitcore.built_in_model()
-    expected = model.embed(walk_of(1))
+    onnx = gaitcore.built_in_model().camera_embedder().network.onnx
+    maps = np.array([segment_maps(walk_of(1).segments[0])])
+    [expected] = OnnxNetwork(onnx).run(maps=maps)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert model_from_bytes(model.data, "copy").embed(replace(walk_of(1))) == pytest.approx(
-        expected, abs=0.005
-    )
+    assert OnnxNetwork(onnx).run(maps=maps)[0] == pytest.approx(expected, abs=0.01)

@@ -7,8 +7,11 @@ import pytest
 
 from gaitcore import kernels
 from gaitcore.base.errors import GaitError
+from gaitcore.base.inference import OnnxNetwork
 from gaitcore.freeview import Segment
+from gaitcore.freeview.maps import SHAPE, segment_maps
 from gaitcore.freeview.network import Network
+from gaitcore.freeview.strip_layers import strip_network
 from gaitcore.models.model import built_in_model
 from gaitcore.simulate import Walker, close_up, straight_walk
 
@@ -55,3 +58,25 @@ def test_threads_and_copies_give_the_same_embedding(network):
 def test_a_damaged_network_is_refused(network):
     with pytest.raises(GaitError, match="damaged"):
         Network(network.onnx[:5000]).extract([])
+
+
+def test_the_kernel_gives_what_onnx_runtime_does(network):
+    assert strip_network(network.onnx, SHAPE)
+    maps = segment_maps(next(segments(54, 0)))
+    expected = OnnxNetwork(network.onnx).run(maps=np.array([maps]))[0].ravel()
+    assert np.linalg.norm(network.run(maps) - expected) < 0.005 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("operator", ["Relu", "Transpose"])
+def test_other_layers_run_as_their_graph_says(network, operator):
+    onnx = pytest.importorskip("onnx")
+    model = onnx.load_from_string(network.onnx)
+    node = next(node for node in model.graph.node if node.op_type == operator)
+    if operator == "Relu":
+        node.op_type = "Identity"
+    else:
+        node.attribute[0].ints[:] = range(4)
+        del model.graph.value_info[:]
+    other, maps = Network(model.SerializeToString()), segment_maps(next(segments(54, 0)))
+    assert np.array_equal(other.run(maps), OnnxNetwork(other.onnx).run(maps=np.array([maps]))[0].ravel())
+    assert not np.allclose(other.run(maps), network.run(maps), atol=0.1)

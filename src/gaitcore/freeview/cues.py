@@ -6,7 +6,7 @@ simulated walkers (`python -m gaitcore.builtin quality`), and is no part of any 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from gaitcore.freeview.segment import Segment
 from gaitcore.io.arrays import load_npz
 from gaitcore.io.bundles import section
+from gaitcore.kernels.network import Builder, IntegerNetwork
 
 BUILT_IN = Path(__file__).parents[1] / "builtin" / "quality.gait"
 FIGURES = (
@@ -39,10 +40,17 @@ class Perceptron:
     layers: list[tuple[np.ndarray, np.ndarray]]  # weights (inputs, outputs) and biases
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        for index, (weights, biases) in enumerate(self.layers):
-            values = (np.maximum(values, 0, out=values) if index else values) @ weights
-            values += biases
-        return values
+        """(n, outputs) float32, for `values` (n, inputs)."""
+        return self._network.run(values[None, None])[0][0, 0]
+
+    @cached_property
+    def _network(self) -> IntegerNetwork:
+        builder = Builder(len(self.layers[0][0]))
+        tensor = builder.input
+        for number, (weights, biases) in enumerate(self.layers, 1):
+            kernel = weights.T[..., None, None]
+            tensor = builder.convolve(tensor, kernel, biases, rectified=number < len(self.layers))
+        return IntegerNetwork(builder, tensor)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from gaitcore.base.inference import OnnxNetwork
 from gaitcore.freeview.maps import SHAPE, segment_maps
 from gaitcore.freeview.onnx_graph import check_graph
 from gaitcore.freeview.segment import Segment
+from gaitcore.freeview.strip_layers import strip_network
+from gaitcore.kernels.network import IntegerNetwork
 
 
 class Network:
@@ -32,7 +35,6 @@ class Network:
         except ValueError as error:
             raise ArrayError(f"the network is damaged or unsafe: {error}") from None
         self.onnx = onnx
-        self._runner = OnnxNetwork(onnx)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"onnx": np.frombuffer(self.onnx, np.uint8)}
@@ -49,4 +51,10 @@ class Network:
 
     def run(self, maps: np.ndarray) -> np.ndarray:
         """The embedding (dims,) of one segment's float32 `maps`."""
-        return self._runner.run(maps=maps[None])[0].ravel()
+        if isinstance(runner := self._runner, OnnxNetwork):
+            return runner.run(maps=np.ascontiguousarray(maps[None]))[0].ravel()
+        return runner.run(maps.transpose(1, 2, 0)[None])[0].ravel()
+
+    @cached_property
+    def _runner(self) -> IntegerNetwork | OnnxNetwork:
+        return strip_network(self.onnx, SHAPE) or OnnxNetwork(self.onnx)

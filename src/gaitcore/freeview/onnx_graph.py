@@ -1,13 +1,14 @@
 """Check the ONNX graph in a model file before it runs, since the file may come from anyone.
 
 ONNX lets a graph name other files as its weights, loop, and make tensors of any size. So only the operators
-of a plain convolutional network pass, and an upper bound on each tensor's size must stay small. The `onnx`
-package is not installed with gaitcore, so the few protobuf fields that matter are read here.
+of a plain convolutional network pass, and an upper bound on each tensor's size must stay small. Functions,
+subgraphs, sparse tensors, other domains' operators and external data are refused too.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+
+from gaitcore.io.onnx import ATTRIBUTE, GRAPH, MODEL, NODE, TENSOR, fields
 
 # Both are over five times the bounds on the built-in network.
 MOST_VALUES, MOST_MULTIPLICATIONS = 2**27, 2**34
@@ -16,14 +17,7 @@ MOST_FIELDS = 4096  # in one protobuf message
 SIZE_KEEPING = {"Cast", "Concat", "Flatten", "Identity", "Relu", "Reshape", "Transpose"}
 WINDOWED = {"Conv", "AveragePool", "MaxPool"}
 
-# The field numbers that may occur in each message of onnx.proto. Left out are functions, subgraphs, sparse
-# tensors, tensors as attributes, other domains' operators and external data.
-MODEL = {1: "ir", 2: "producer", 3: "release", 7: "graph", 8: "opset"}
-GRAPH = {1: "node", 2: "name", 5: "initializer", 11: "input", 12: "output", 13: "value_info"}
-NODE = {1: "input", 2: "output", 3: "name", 4: "operator", 5: "attribute"}
-ATTRIBUTE = {1: "name", 3: "int", 4: "text", 8: "ints", 20: "type"}
-TENSOR = {1: "dims", 2: "type", 8: "name", 9: "data"}
-VARINT, LENGTH_DELIMITED, FLOAT32 = 0, 2, 1
+FLOAT32 = 1
 
 
 def check_graph(onnx: bytes, input_name: str, input_size: int) -> None:
@@ -99,33 +93,10 @@ def _text(field: list[memoryview]) -> str:
 def _message(data: memoryview, names: dict[int, str]) -> dict[str, list]:
     """The values of each field of a protobuf message, which may have only the fields in `names`."""
     message = defaultdict(list)
-    for count, (number, value) in enumerate(_fields(data)):
-        if number not in names or count >= MOST_FIELDS:
+    for count, (number, value) in enumerate(fields(data)):
+        if number not in names or count >= MOST_FIELDS or isinstance(value, float):
             raise ValueError("its graph has external data, or other parts that are not allowed")
         if names[number] in ("dims", "ints") and not isinstance(value, int):
             raise ValueError("its graph has packed integers, which are not allowed")
         message[names[number]].append(value)
     return message
-
-
-def _fields(data: memoryview) -> Iterator[tuple[int, int | memoryview]]:
-    at = 0
-    while at < len(data):
-        key, at = _varint(data, at)
-        value, at = _varint(data, at)
-        if key & 7 == VARINT:
-            yield key >> 3, value
-        elif key & 7 == LENGTH_DELIMITED and at + value <= len(data):
-            yield key >> 3, data[at : at + value]
-            at += value
-        else:
-            raise ValueError("its graph cannot be read")
-
-
-def _varint(data: memoryview, at: int) -> tuple[int, int]:
-    value = 0
-    for count, byte in enumerate(data[at : at + 10]):
-        value |= (byte & 127) << 7 * count
-        if byte < 128:
-            return value, at + count + 1
-    raise ValueError("its graph cannot be read")

@@ -4,15 +4,28 @@ import importlib
 from types import ModuleType
 
 from gaitcore.base.threads import thread_count
-from gaitcore.kernels.bits import gait_phases, mirror, nac, outline, pack, pool, unpack
+from gaitcore.kernels.bits import (
+    gait_phases,
+    mirror,
+    nac,
+    outline,
+    pack,
+    pool,
+    pooled_maps,
+    unpack,
+    whole_frames,
+)
 from gaitcore.kernels.runtime import instruction_set, instruction_sets, set_instruction_set
 from gaitcore.kernels.silhouette import align_silhouettes
 
 __all__ = [
     "align_silhouettes", "gait_phases", "instruction_set", "instruction_sets", "mirror", "nac", "outline",
-    "pack", "pool", "set_instruction_set", "thread_count", "unpack",
+    "pack", "pool", "pooled_maps", "set_instruction_set", "thread_count", "unpack", "whole_frames",
 ]  # fmt: skip
-_MODULES = ("carving", "contrast", "draw", "jgm", "l1_search", "mesh", "planes", "png", "rank_loss")
+_MODULES = (
+    "carving", "contrast", "draw", "jgm", "l1_search", "mesh", "network", "planes", "png", "rank_loss",
+    "resampling",
+)  # fmt: skip
 
 
 def __getattr__(name: str) -> ModuleType:

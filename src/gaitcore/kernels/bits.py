@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gaitcore.base.errors import ArrayError
+from gaitcore.kernels._native import maps as native_maps
 from gaitcore.kernels._native import nac as native_nac
 from gaitcore.kernels._native import outline as native_outline
 from gaitcore.kernels._native import phases as native_phases
@@ -46,6 +47,20 @@ def nac(bits: ArrayLike, lags: int, centred: bool = True) -> np.ndarray:
 def pool(bits: ArrayLike, weights: ArrayLike) -> np.ndarray:
     """Sum aligned frames (n, 64) under each row of `weights` (maps, n), as (maps, 64, 64) float32."""
     return native_pool.pool(contiguous(bits, np.uint64, "bits"), contiguous(weights, np.float32, "weights"))
+
+
+def whole_frames(bits: ArrayLike) -> np.ndarray:
+    """(n,) bool: which aligned frames (n, 64) have about the usual head and shoulders."""
+    return native_maps.whole_frames(contiguous(bits, np.uint64, "bits"))
+
+
+def pooled_maps(bits: ArrayLike, phases: ArrayLike) -> np.ndarray:
+    """The gait network's input, (8, 64, 44) float32, for aligned frames (n, 64) at rising `phases` (n,).
+
+    The maps are the GEI, a cosine and a sine of the cycle and of the step, motion, and two contours.
+    """
+    bits, phases = contiguous(bits, np.uint64, "bits"), contiguous(phases, np.float64, "phases")
+    return native_maps.pooled_maps(bits, phases).transpose(2, 0, 1)
 
 
 def gait_phases(bits: ArrayLike, times: ArrayLike, period: float, smoothing: float) -> np.ndarray:

@@ -6,6 +6,8 @@ from gaitcore.base.errors import ArrayError
 from gaitcore.base.threads import on_thread_count
 from gaitcore.kernels import _native
 
+_WIDEST = len(_native.supported_targets()) - 1
+
 
 def instruction_sets() -> list[str]:
     """The instruction sets that this CPU runs, narrowest first."""
@@ -15,6 +17,11 @@ def instruction_sets() -> list[str]:
 def instruction_set() -> str:
     """The set in use: the widest, unless the variable GAITCORE_ISA names another."""
     return instruction_sets()[_native.active_target()]
+
+
+def is_widest() -> bool:
+    """Whether the set in use is the widest."""
+    return _native.active_target() == _WIDEST
 
 
 def set_instruction_set(name: str) -> None:

@@ -24,11 +24,13 @@ def input_channels(const uint8_t[:, :, :, ::1] crops, const uint8_t[:, :, :, ::1
     differences are clipped at 2. A value v is stored as 128 + v × LEVELS_PER_UNIT.
     """
     cdef Py_ssize_t count = crops.shape[0], height = crops.shape[1], width = crops.shape[2], n
-    if crops.shape[3] != 3 or np.shape(crops) != np.shape(plates):
+    if crops.shape[3] != 3 or any([crops.shape[n] != plates.shape[n] for n in range(4)]):
         raise ArrayError("crops and plates must both have the shape (n, height, width, 3)")
     result = np.empty((count, height, width, 8), np.uint8)
     cdef uint8_t[:, :, :, ::1] out = result
-    cdef uint8_t[::1] columns = np.rint(128 + UNIT * ((2 * np.arange(width) + 1) / width - 1)).astype(np.uint8)
+    cdef uint8_t[::1] columns = bytearray(width)
+    for n in range(width):
+        columns[n] = stored((2 * n + 1) / <float>width - 1, 1)
     with nogil:
         for n in range(count if height * width else 0):
             fill(&crops[n, 0, 0, 0], &plates[n, 0, 0, 0], &columns[0], height, width, &out[n, 0, 0, 0])
@@ -48,7 +50,7 @@ cdef void fill(
     cdef uint8_t differences[511]
     cdef float means[3]
     cdef float deviation = 0, samples = 0, gain
-    cdef Py_ssize_t x, y, channel, level
+    cdef Py_ssize_t x, y, channel, level, blue, green, red
     cdef uint8_t row
     for channel in range(3):
         for level in range(256):
@@ -74,8 +76,10 @@ cdef void fill(
     for y in range(height):
         row = stored((2 * y + 1) / <float>height - 1, 1)
         for x in range(width):
-            for channel in range(3):
-                out[channel] = centred[channel][crop[channel]]
-                out[3 + channel] = differences[255 + crop[channel] - plate[channel]]
+            blue, green, red = crop[0], crop[1], crop[2]  # a store might change them, for all that C knows
+            out[0], out[1], out[2] = centred[0][blue], centred[1][green], centred[2][red]
+            out[3] = differences[255 + blue - plate[0]]
+            out[4] = differences[255 + green - plate[1]]
+            out[5] = differences[255 + red - plate[2]]
             out[6], out[7] = columns[x], row
             crop, plate, out = crop + 3, plate + 3, out + 8

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from gaitcore.base.inference import OnnxNetwork
+from gaitcore.kernels.network import IntegerNetwork
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.images import SQUARE, halve
 from gaitcore.scene.networks import built_in_network
@@ -24,7 +24,7 @@ def detect(
     area: Box | None = None,
     levels_per_octave: int = 1,
     least_score: float = 0.3,
-    network: OnnxNetwork | None = None,
+    network: IntegerNetwork | None = None,
 ) -> list[tuple[float, Box]]:
     """The score and the box of each likely person in a BGR `frame`, best first.
 
@@ -58,7 +58,7 @@ def _steps(shortest: float, tallest: float, levels_per_octave: int) -> Iterator[
 
 
 def _detect_level(
-    network: OnnxNetwork, part: np.ndarray, step: float, left: int, top: int, least_score: float
+    network: IntegerNetwork, part: np.ndarray, step: float, left: int, top: int, least_score: float
 ) -> list[tuple[float, Box]]:
     if min(part.shape[:2]) < 8 * step:
         return []
@@ -66,7 +66,7 @@ def _detect_level(
     size = [max(round(side / step / STRIDE_PX), 1) * STRIDE_PX for side in part.shape[1::-1]]
     scale = np.divide(part.shape[1::-1], size)
     level = cv2.resize(halve(part, max(int(math.log2(step) + 0.3), 0)), size)
-    [[[logits, *regressed]]] = network.run(pixels=level[None])
+    [[[logits, *regressed]]] = network.run(level[None])
     peaks = (logits >= cv2.dilate(logits, SQUARE)) & (logits > math.log(least_score / (1 - least_score)))
     rows, columns = np.nonzero(peaks)
     values = np.array([plane[rows, columns] for plane in regressed]).T

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from gaitcore import kernels
 from gaitcore.base.errors import GaitError
-from gaitcore.freeview.maps import SHAPE, pooled_maps, segment_maps, timed_frames
+from gaitcore.freeview.maps import SHAPE, segment_maps, timed_frames
 from gaitcore.freeview.network import Network
 from gaitcore.freeview.segment import Segment
+from gaitcore.kernels import pooled_maps
 from gaitcore.models.training.augment import Augmentation
 from gaitcore.models.training.layers import Layers
 from gaitcore.models.training.loop import forward, in_steps, optimise, optimisers_for

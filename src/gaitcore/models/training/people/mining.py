@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaitcore.base.inference import OnnxNetwork
 from gaitcore.base.progress import tracked
-from gaitcore.scene.boxes import Box
+from gaitcore.kernels.network import IntegerNetwork
+from gaitcore.kernels.resampling import crops
 from gaitcore.scene.detector import HEIGHTS_PX, detect
-from gaitcore.scene.segmenter import CROP_SIZES, crop, window_around
+from gaitcore.scene.segmenter import BEYOND_FRAME, CROP_SIZES, window_around
 from gaitcore.simulate.pictures.composition import compose, place
 from gaitcore.simulate.pictures.stock import Stock
 from gaitcore.simulate.pictures.textures import log_uniform
@@ -17,7 +17,9 @@ SIDE_PX = 256
 FROM_EACH_SCENE, LEAST_SCORE = 2, 0.03
 
 
-def hard_negatives(detector: OnnxNetwork, stock: Stock, scenes: int, seed: int = 0) -> Iterator[np.ndarray]:
+def hard_negatives(
+    detector: IntegerNetwork, stock: Stock, scenes: int, seed: int = 0
+) -> Iterator[np.ndarray]:
     """BGR crops of the segmenter's largest size, from so many `scenes` that show nobody whole."""
     rng = np.random.default_rng(seed)
     for _ in tracked(range(scenes), "mining hard negatives", scenes):
@@ -31,5 +33,5 @@ def hard_negatives(detector: OnnxNetwork, stock: Stock, scenes: int, seed: int =
         # Crops of small things are blurred by enlarging, so most are large, or blur would give them away.
         shortest = HEIGHTS_PX[0] * (1 if rng.random() < 0.3 else 2)
         found = detect(image, (shortest, SIDE_PX / 2), network=detector, least_score=LEAST_SCORE)
-        boxes: list[Box] = [box for _, box in found[:FROM_EACH_SCENE]]
-        yield from (crop(image, window_around(box, CROP_SIZES[-1]), CROP_SIZES[-1]) for box in boxes)
+        windows = [window_around(box, CROP_SIZES[-1]) for _, box in found[:FROM_EACH_SCENE]]
+        yield from crops(image, windows, CROP_SIZES[-1], BEYOND_FRAME)

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from gaitcore.base.inference import OnnxNetwork
 from gaitcore.models.training.loop import HAS_BFLOAT16, in_steps, optimise, optimisers_for
 from gaitcore.models.training.people.batches import detector_batch, segmenter_batch
 from gaitcore.models.training.people.export import quantised
 from gaitcore.models.training.people.layers import DetectorLayers, SegmenterLayers, as_floats
 from gaitcore.models.training.people.mining import hard_negatives
+from gaitcore.scene.networks import person_network
 from gaitcore.scene.segmenter import CROP_SIZES
 from gaitcore.simulate.pictures.stock import Stock
 
@@ -30,7 +30,7 @@ def train_both(
     train_detector(detector, stock, in_steps(detector_steps))
     onnx = quantised(detector, [detector_batch(rng, stock, 8)[0] for _ in range(CALIBRATION_BATCHES)])
     yield "detector", onnx
-    negatives = list(hard_negatives(OnnxNetwork(onnx), stock, mined_scenes))
+    negatives = list(hard_negatives(person_network(onnx), stock, mined_scenes))
     train_segmenter(segmenter, stock, negatives, in_steps(segmenter_steps))
     sizes = islice(cycle(CROP_SIZES), CALIBRATION_BATCHES)
     yield "segmenter", quantised(segmenter, [segmenter_batch(rng, stock, [], 8, size)[0] for size in sizes])
