@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import subprocess
 import sys
 import threading
@@ -91,10 +92,13 @@ class Clip:
 
 @dataclass
 class Camera:
-    """A clip in a loop, as MPEG-TS over HTTP on a loopback port. `state` may be "on", "off" or "silent"."""
+    """A clip in a loop, as MPEG-TS over HTTP on a loopback port. `state` may be "on", "off" or "silent".
+
+    The loop keeps time with the clock, `ahead_s` ahead of it, whenever someone connects.
+    """
 
     clip: Clip
-    start_s: int = 0
+    ahead_s: float = 0
     state: str = "on"
     connected: list[float] = field(default_factory=list)  # when each connection's first frame was due
 
@@ -118,7 +122,7 @@ class Camera:
             return
         file.write(b"HTTP/1.0 200 OK\r\nContent-Type: video/mp2t\r\n\r\n")
         with av.open(file, "w", "mpegts", container_options={"flush_packets": "1"}) as output:
-            for number, _ in enumerate(self.clip.play(output, self.start_s)):
+            for number, _ in enumerate(self.clip.play(output, round(time.monotonic() + self.ahead_s))):
                 if not number:
                     self.connected.append(time.monotonic())
                 if self.state != "on":
@@ -130,7 +134,7 @@ class Camera:
 class Service:
     """`gaitcore ARGUMENTS` on a free port, from when it answers. It is a context manager."""
 
-    def __init__(self, *arguments: object, log: Path | None = None) -> None:
+    def __init__(self, *arguments: object, log: Path | None = None, certificate: Path | None = None) -> None:
         command = [sys.executable, "-m", "gaitcore", *map(str, arguments), "--port=0", "--json"]
         with (log or Path(os.devnull)).open("a") as errors:
             self.process = subprocess.Popen(
@@ -142,7 +146,10 @@ class Service:
         if not (line := self.process.stdout.readline()):
             raise RuntimeError(f"the service ended with status {self.process.wait()}")
         self.url, headers = json.loads(line)["url"], {"Authorization": f"Bearer {TOKEN}"}
-        self.api = httpx.Client(base_url=f"{self.url}api", headers=headers, timeout=150, trust_env=False)
+        trust = ssl.create_default_context(cafile=certificate)
+        self.api = httpx.Client(
+            base_url=f"{self.url}api", headers=headers, timeout=150, verify=trust, trust_env=False
+        )
 
     def get(self, path: str, **query: object) -> dict:
         return self.api.get(path, params=query).raise_for_status().json()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -45,7 +46,8 @@ class Broker:
         client.reconnect_delay_set(1, 10)
         client.will_set(f"{self._prefix}/status", "offline", qos=1, retain=True)
         client.on_connect = self._on_connect
-        client.on_connect_fail = lambda *_: self._complain("cannot connect")
+        # The library passes no cause, but it calls this while it handles the error.
+        client.on_connect_fail = lambda *_: self._complain(f"cannot connect ({sys.exception()})")
         client.loop_start()
 
     @property

@@ -1,13 +1,17 @@
-"""The service with MediaMTX and Mosquitto, and under schemathesis. `.ci/serve` runs this file."""
+"""The service with MediaMTX, Mosquitto, TLS, systemd and schemathesis. `.ci/serve` runs this file."""
 
+import getpass
 import json
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import av
+import httpx
+import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from serving import ended, enrolled
@@ -74,11 +78,13 @@ def rtsp_camera(folder, port):
 
 
 @contextmanager
-def broker(folder, port):
-    """Yield a list that gets each topic and payload."""
-    (folder / "mosquitto.conf").write_text(
-        f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n"
-    )
+def broker(folder, port, tls_port=None):
+    """Yield a list that gets each topic and payload. On `tls_port` it shows the folder's `certificate`."""
+    # Started as root, it would become a user who cannot read the key.
+    settings = f"user {getpass.getuser()}\nallow_anonymous true\nlog_dest none\nlistener {port} 127.0.0.1\n"
+    if tls_port:
+        settings += f"listener {tls_port} 127.0.0.1\ncertfile {folder}/cert.pem\nkeyfile {folder}/key.pem\n"
+    (folder / "mosquitto.conf").write_text(settings)
     heard, client = [], Client(CallbackAPIVersion.VERSION2)
     client.on_message = lambda _, __, message: heard.append((message.topic, message.payload.decode()))
     with running(port, "mosquitto", "-c", folder / "mosquitto.conf"):
@@ -90,6 +96,57 @@ def broker(folder, port):
         finally:
             client.disconnect()
             client.loop_stop()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """A self-signed one for 127.0.0.1, with key.pem beside it."""
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=gaitcore"
+    subprocess.run([*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    enrolled(tmp_path / "people.db", 1).close()
+    return tmp_path / "cert.pem"
+
+
+def test_https(tmp_path, certificate):
+    (tmp_path / "site.toml").write_text('gallery = "people.db"\ncertificate = "cert.pem"\nkey = "key.pem"\n')
+    with Service("serve", tmp_path / "site.toml", log=tmp_path / "log", certificate=certificate) as service:
+        assert service.url.startswith("https://127.0.0.1:")
+        heard, (person,) = service.listen(), service.get("people")["people"]
+        origin = {"Origin": service.url.rstrip("/")}
+        assert service.api.post("identify", content=CLIP.path.read_bytes(), headers=origin).is_success
+        assert service.api.delete("people", params={"name": person["name"]}, headers=origin).is_success
+        until(lambda: [event for _, event in heard if event["event"] == "erased"], 60, "an event")
+        with pytest.raises(httpx.TransportError):
+            httpx.get(service.url.replace("https", "http"), trust_env=False)
+    assert service.process.returncode == 0 and "Traceback" not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("trusted", "host"), [(True, "127.0.0.1"), (False, "127.0.0.1"), (True, "localhost")]
+)
+def test_mqtts_needs_a_trusted_certificate_for_that_host(tmp_path, certificate, monkeypatch, trusted, host):
+    port, log = free_port(), tmp_path / "log"
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with (
+        broker(tmp_path, free_port(), port) as heard,
+        Service("serve", tmp_path / "people.db", f"--mqtt=mqtts://{host}:{port}", log=log) as service,
+    ):
+        if trusted and host == "127.0.0.1":
+            until(lambda: ("gaitcore/status", "online") in heard, 60, "a message")
+        else:
+            until(lambda: "certificate" in log.read_text(), 60, "a complaint")
+            assert service.get("health")["mqtt"] == "disconnected" and not heard
+
+
+def test_systemd_accepts_the_manuals_unit(tmp_path):
+    page = (Path(__file__).parents[3] / "docs" / "serving.md").read_text()
+    unit = page.split("```ini\n")[1].split("```")[0]
+    (path := tmp_path / "gaitcore.service").write_text(
+        unit.replace("/opt/gaitcore/bin/gaitcore", sys.executable)  # the program must exist
+    )
+    result = subprocess.run(["systemd-analyze", "verify", path], capture_output=True, text=True)
+    assert result.returncode == 0 and path.name not in result.stderr
 
 
 def test_rtsp_to_mqtt_with_both_servers_coming_and_going(tmp_path):
