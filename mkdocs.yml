@@ -15,6 +15,8 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: { warn_unknown_params: false, warn_missing_types: false }
+            # These methods are for the package's own use.
+            filters: ["!^_", "!^(refuse|refuse_enrolled|given|views_needed|dressed|camera_embedder|deviations|ordinary_strangers|from_silhouettes|from_template)$"]
             heading_level: 3
             show_root_heading: true
             show_source: false

@@ -2,7 +2,9 @@
 
 import doctest
 import importlib
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -19,7 +21,8 @@ MODULES = [
 @pytest.mark.parametrize("name", MODULES)
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, attempted = doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
+    with mock.patch.dict(os.environ):
+        failed, attempted = doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS)
     assert attempted and not failed
 
 

@@ -49,6 +49,14 @@ def set_threads(count: int) -> None:
     ------
     GaitError
         If it is outside that range.
+
+    Examples
+    --------
+    >>> cores = thread_count()
+    >>> set_threads(1)
+    >>> thread_count()
+    1
+    >>> set_threads(cores)
     """
     set_thread_count(count)
     os.environ.update(dict.fromkeys(VARIABLES, str(_count)))

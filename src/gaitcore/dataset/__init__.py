@@ -90,6 +90,18 @@ def read_dataset(
     ------
     FileError
         If the folder holds no usable walk, or `cache` is some other file.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from pathlib import Path
+    >>> from gaitcore import simulate
+    >>> Path("people/ana").mkdir(parents=True)
+    >>> Path("people/ben").mkdir()
+    >>> for seed, name in enumerate(["ana", "ben"]):
+    ...     np.save(f"people/{name}/monday.npy", simulate.side_on(simulate.Walker.random(seed)))
+    >>> list(read_dataset("people").by_person())
+    ['ana', 'ben']
     """
     options = {name: value for name, value in options.items() if value is not None}
     if "calibration" in options:

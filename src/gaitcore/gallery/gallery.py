@@ -172,18 +172,56 @@ class Gallery:
         return self.identify_many([walk], top)[0]
 
     def identify_many(self, walks: Iterable[Walk], top: int = 5) -> list[Match]:
-        """As `identify` for each walk, in order. It is faster, and uses every core."""
+        """Say who each of many walks is. It is faster than `identify` in a loop, and uses every core.
+
+        Parameters
+        ----------
+        walks, top
+            As for `identify`.
+
+        Returns
+        -------
+        list of Match
+            In the order of `walks`.
+
+        Raises
+        ------
+        GaitError
+            As `identify` does.
+        """
         if top < 1:
             raise ArrayError(f"top is {top}; it must be 1 or more")
         walks = as_walks(walks, one_person=False)
         return veto_shared_names(walks, self._matches(walks, top), self._matches)
 
     def verify(self, name: str, walk: Walk) -> bool:
-        """Whether this is that person's walk. See `check`."""
+        """Say whether a walk is one person's.
+
+        Parameters
+        ----------
+        name, walk
+            As for `check`.
+
+        Returns
+        -------
+        bool
+
+        Raises
+        ------
+        GaitError
+            If nobody of that name is enrolled.
+        """
         return self.check(name, walk).name is not None
 
     def check(self, name: str, walk: Walk) -> Match:
         """Compare a walk with one person.
+
+        Parameters
+        ----------
+        name
+            Who the walk is claimed to be.
+        walk
+            The probe.
 
         Returns
         -------
@@ -205,13 +243,44 @@ class Gallery:
         return veto_shared_names(walks, [match], self._matches)[0]
 
     def distances(self, walks: Iterable[Walk]) -> np.ndarray:
-        """(walks, people): each walk's distance to everyone, in the order of `names`."""
+        """Measure each walk's distance to everyone.
+
+        Parameters
+        ----------
+        walks
+            The probes.
+
+        Returns
+        -------
+        ndarray
+            (walks, people), with the people in the order of `names`.
+
+        Raises
+        ------
+        GaitError
+            As `identify` does.
+        """
         walks = as_walks(walks, one_person=False)
         _describe(self._searcher.known.model or self.model, walks)
         return self._store.read(partial(self._searcher.distances, walks))
 
     def enrolments(self, name: str | None = None) -> list[Enrolment]:
-        """The enrolled walks of one person, or of all. A name that is not enrolled is a `GaitError`."""
+        """List enrolled walks, without reading their frames.
+
+        Parameters
+        ----------
+        name
+            Whose; by default everyone's.
+
+        Returns
+        -------
+        list of Enrolment
+
+        Raises
+        ------
+        GaitError
+            If nobody of that name is enrolled.
+        """
 
         def listed() -> list[Enrolment]:
             rows = self._store.walks(None if name is None else self._store.person(checked_name(name)))
@@ -224,7 +293,22 @@ class Gallery:
         return self._store.read(listed)
 
     def walks(self, name: str) -> list[Walk]:
-        """A person's walks, rebuilt from the stored frames. A name that is not enrolled is a `GaitError`."""
+        """Rebuild a person's walks from the stored frames.
+
+        Parameters
+        ----------
+        name
+            Whose.
+
+        Returns
+        -------
+        list of Walk
+
+        Raises
+        ------
+        GaitError
+            If nobody of that name is enrolled.
+        """
         return self._store.read(lambda: [self._recorded(row.id) for row in self.enrolments(name)])
 
     def remove(self, name: str, walk: int | None = None, *, actor: str | None = None) -> int:
@@ -289,11 +373,33 @@ class Gallery:
                 self._store.add_templates(person, walk, _templates(model, self._recorded(walk)))
 
     def backup(self, path: StrPath) -> None:
-        """Copy the gallery to a new private file, while others use it. An existing `path` is refused."""
+        """Copy the gallery, while others use it.
+
+        Parameters
+        ----------
+        path
+            A new file, which is made private.
+
+        Raises
+        ------
+        GaitError
+            If `path` exists, or cannot be written.
+        """
         backups.backup(self._store, path)
 
     def restore(self, backup: StrPath) -> None:
-        """Make the gallery equal to a backup. `gaitcore.gallery.restore` also mends one that cannot open."""
+        """Make the gallery equal to a backup. `gaitcore.gallery.restore` also mends one that cannot open.
+
+        Parameters
+        ----------
+        backup
+            The file that `backup` wrote.
+
+        Raises
+        ------
+        GaitError
+            If it is missing, damaged or not a gallery.
+        """
         if self._store.path is not None:
             backups.restore(self._store.path, backup)
             return

@@ -18,6 +18,16 @@ class Matching:
         The views that the joint gait manifold blends: 2, 4 or 8; or 1 for the nearest view alone.
     supplement : bool
         Whether to estimate the views that a person lacks and others have.
+
+    Raises
+    ------
+    GaitError
+        If `references` is another number.
+
+    Examples
+    --------
+    >>> from gaitcore import Gallery
+    >>> nearest_view_only = Gallery(matching=Matching(references=1, supplement=False))
     """
 
     references: int = 2

@@ -15,7 +15,28 @@ _REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bit
 
 
 def pack(masks: ArrayLike) -> np.ndarray:
-    """Pack (n, height, width) masks into (n, words), row by row. Any pixel but zero is foreground."""
+    """Pack masks into bits, row by row.
+
+    Parameters
+    ----------
+    masks
+        (n, height, width). Any pixel but zero is foreground.
+
+    Returns
+    -------
+    ndarray
+        (n, words) uint64.
+
+    Raises
+    ------
+    GaitError
+        If they have another number of dimensions.
+
+    Examples
+    --------
+    >>> pack([[[1, 0], [1, 1]]]).tolist()
+    [[13]]
+    """
     masks = np.asarray(masks)
     if masks.ndim != 3:
         raise ArrayError(f"masks has shape {masks.shape}; it must be (frames, height, width)")
@@ -26,26 +47,93 @@ def pack(masks: ArrayLike) -> np.ndarray:
 
 
 def unpack(bits: ArrayLike) -> np.ndarray:
-    """Aligned frames (n, 64) as (n, 64, 64) pixels of 0 and 1."""
+    """Turn aligned frames into pixels.
+
+    Parameters
+    ----------
+    bits
+        (n, 64) uint64.
+
+    Returns
+    -------
+    ndarray
+        (n, 64, 64) uint8, of 0 and 1.
+
+    Examples
+    --------
+    >>> unpack(pack(np.ones((2, 64, 64)))).shape
+    (2, 64, 64)
+    """
     return np.unpackbits(contiguous(bits, "<u8", "bits")[..., None].view(np.uint8), -1, bitorder="little")
 
 
 def mirror(bits: ArrayLike) -> np.ndarray:
-    """Flip aligned frames (n, 64) left to right about column 32, which holds their median."""
+    """Flip aligned frames left to right about column 32, which holds their median.
+
+    Parameters
+    ----------
+    bits
+        (n, 64) uint64.
+
+    Returns
+    -------
+    ndarray
+        The same shape and type.
+
+    Examples
+    --------
+    >>> int(unpack(mirror(np.full((1, 64), 1 << 30, np.uint64)))[0, 0].argmax())
+    34
+    """
     return _REVERSED_BYTES.take(contiguous(bits, "<u8", "bits").view(np.uint8)).view(">u8") << np.uint64(1)
 
 
 def nac(bits: ArrayLike, lags: int, centred: bool = True) -> np.ndarray:
-    """Normalised autocorrelation of packed frames (n, words) at lags 0 to `lags`, as (lags + 1,) float64.
+    """Compute the normalised autocorrelation (NAC) of packed frames.
 
-    `centred` subtracts the mean frame first. An empty frame counts as missing, and a lag at which
-    no two frames vary gives 0.
+    Parameters
+    ----------
+    bits
+        (n, words) uint64. An empty frame counts as missing.
+    lags
+        The longest lag, in frames.
+    centred
+        Whether to subtract the mean frame first.
+
+    Returns
+    -------
+    ndarray
+        (lags + 1,) float64, from lag 0. A lag at which no two frames vary gives 0.
+
+    Examples
+    --------
+    >>> nac(pack([[[1, 0]], [[0, 1]]] * 4), lags=2).round().tolist()
+    [1.0, -1.0, 1.0]
     """
     return native_nac.nac(contiguous(bits, np.uint64, "bits"), lags, centred)
 
 
 def pool(bits: ArrayLike, weights: ArrayLike) -> np.ndarray:
-    """Sum aligned frames (n, 64) under each row of `weights` (maps, n), as (maps, 64, 64) float32."""
+    """Make weighted sums of aligned frames.
+
+    Parameters
+    ----------
+    bits
+        (n, 64) uint64.
+    weights
+        (maps, n).
+
+    Returns
+    -------
+    ndarray
+        (maps, 64, 64) float32.
+
+    Examples
+    --------
+    >>> gei = pool(pack(np.ones((4, 64, 64))), np.full((1, 4), 0.25))[0]
+    >>> float(gei.mean())
+    1.0
+    """
     return native_pool.pool(contiguous(bits, np.uint64, "bits"), contiguous(weights, np.float32, "weights"))
 
 
@@ -64,19 +152,43 @@ def pooled_maps(bits: ArrayLike, phases: ArrayLike) -> np.ndarray:
 
 
 def gait_phases(bits: ArrayLike, times: ArrayLike, period: float, smoothing: float) -> np.ndarray:
-    """The phase in radians, 0 near a heel's strike, of aligned frames (n, 64) at rising whole `times`.
+    """Find each frame's phase in the gait cycle.
 
-    It follows changes of pace that take longer than `smoothing`. That and `period` are in frames.
+    Parameters
+    ----------
+    bits
+        (n, 64) uint64: aligned frames.
+    times
+        (n,): their rising frame numbers.
+    period
+        Frames in a cycle.
+    smoothing
+        Changes of pace are followed if they take longer than this many frames.
+
+    Returns
+    -------
+    ndarray
+        (n,) radians; 0 is near a heel's strike.
     """
     bits, times = contiguous(bits, np.uint64, "bits"), contiguous(times, np.int64, "times")
     return native_phases.phases(bits, times, period, smoothing)
 
 
 def outline(bits: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Row by row statistics of aligned frames (n, 64), as float32.
+    """Measure aligned frames row by row.
 
-    First (12, 2, 64): how often each kind of 2×2 edge or corner occurs in each half of a row, on average.
-    Then (4, 4, 64): a row's area, left end, right end and span, each sorted over the frames and averaged
-    by quarters.
+    Parameters
+    ----------
+    bits
+        (n, 64) uint64.
+
+    Returns
+    -------
+    edges : ndarray
+        (12, 2, 64) float32: how often each kind of 2×2 edge or corner occurs in each half of a row, on
+        average.
+    extents : ndarray
+        (4, 4, 64) float32: a row's area, left end, right end and span, each sorted over the frames and
+        averaged by quarters.
     """
     return native_outline.outline(contiguous(bits, np.uint64, "bits"))

@@ -25,7 +25,22 @@ def is_widest() -> bool:
 
 
 def set_instruction_set(name: str) -> None:
-    """Run every kernel on one of `instruction_sets()`."""
+    """Choose the build of the kernels that runs.
+
+    Parameters
+    ----------
+    name
+        One of `instruction_sets()`.
+
+    Raises
+    ------
+    GaitError
+        If this CPU does not run it.
+
+    Examples
+    --------
+    >>> set_instruction_set(instruction_set())
+    """
     if name not in instruction_sets():
         raise ArrayError(f"this CPU has no instruction set {name!r}; choose from {instruction_sets()}")
     _native.set_active_target(instruction_sets().index(name))

@@ -21,10 +21,32 @@ class Aligned(NamedTuple):
 
 
 def align_silhouettes(masks: np.ndarray | Sequence[np.ndarray], threshold: int = 0) -> Aligned:
-    """Align `masks`: an (n, height, width) array, or 2-D arrays of any sizes, of uint8 or bool.
+    """Clean, measure and align the person in each mask.
 
-    Pixels above `threshold` are foreground. The person is the largest blob and the pieces that lie
-    close to it; other blobs are left out, and small holes are filled.
+    The person is the largest blob and the pieces that lie close to it. Other blobs are left out, and small
+    holes are filled.
+
+    Parameters
+    ----------
+    masks
+        An (n, height, width) array, or 2-D arrays of any sizes, of uint8 or bool.
+    threshold
+        Pixels above it are foreground.
+
+    Returns
+    -------
+    Aligned
+
+    Raises
+    ------
+    GaitError
+        If the masks have another type or shape, or the threshold is not from 0 to 255.
+
+    Examples
+    --------
+    >>> mask = np.pad(np.ones((40, 10), bool), 5)
+    >>> align_silhouettes([mask]).boxes.astype(int).tolist()
+    [[5, 5, 15, 45]]
     """
     if not 0 <= threshold <= 255:
         raise ArrayError(f"the threshold is {threshold}; it must be from 0 to 255")

@@ -89,6 +89,12 @@ def adapt(walks: Iterable[Walk], model: Model | None = None, *, seed: int = 0) -
     ------
     GaitError
         If there are too few walks, or the walks or the model are a rig's.
+
+    Examples
+    --------
+    >>> from gaitcore import Walk, simulate
+    >>> passers_by = [simulate.side_on(simulate.Walker.random(person)) for person in range(20)]
+    >>> adapt(map(Walk.from_masks, passers_by)).save("site.gait")
     """
     from gaitcore.models.clustering import cluster_walks
 

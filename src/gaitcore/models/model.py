@@ -78,6 +78,11 @@ class Model:
     def templates(self, walks: Sequence[Walk]) -> list[np.ndarray]:
         """Describe walks. The results are kept for as long as the walks live.
 
+        Parameters
+        ----------
+        walks
+            Of the model's engine.
+
         Returns
         -------
         list of ndarray
@@ -120,7 +125,22 @@ class Model:
             self._known[walk] = points[rows], deviations and deviations.at(rows)
 
     def embed(self, walk: Walk) -> np.ndarray:
-        """One (dims,) vector of length 1 for the whole walk. Compare two by their dot product.
+        """Describe a whole walk by one vector. Compare two by their dot product.
+
+        Parameters
+        ----------
+        walk
+            Of the model's engine.
+
+        Returns
+        -------
+        ndarray
+            (dims,), of length 1.
+
+        Raises
+        ------
+        GaitError
+            As `templates` does.
 
         Examples
         --------
@@ -148,7 +168,12 @@ class Model:
         return self.embedder
 
     def save(self, path: StrPath) -> None:
-        """Write a file at `path` that only its owner can read.
+        """Write the model to a file that only its owner can read.
+
+        Parameters
+        ----------
+        path
+            By custom it ends in .gait.
 
         Raises
         ------
@@ -205,6 +230,12 @@ def load_model(path: StrPath) -> Model:
     ------
     GaitError
         If the file is not a model, is damaged, or comes from a later release.
+
+    Examples
+    --------
+    >>> built_in_model().save("copy.gait")
+    >>> load_model("copy.gait").engine
+    'camera'
     """
     return model_from_bytes(files.read_bytes(path), path)
 

@@ -54,6 +54,19 @@ def annotate(
     ------
     GaitError
         As `read_walks` does. If the video was read but shows no walk, the copy is written all the same.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> from gaitcore.io.video import write_video
+    >>> motion, camera = simulate.straight_walk(simulate.Walker.random(1), 90, length_m=7)
+    >>> frames = (picture for (picture,) in simulate.film_colour([motion], [camera]))
+    >>> write_video("hall.mp4", enumerate(frames), 25)
+    >>> from gaitcore import read_walks
+    >>> gallery = Gallery()
+    >>> ids = gallery.enroll("ana", read_walks("hall.mp4"))
+    >>> [match.name for walk, match in annotate(gallery, "hall.mp4", "named.mp4")]
+    ['ana']
     """
     expect(gallery, Gallery, "a Gallery")
     if kind(source := os.fspath(video)) != "video":

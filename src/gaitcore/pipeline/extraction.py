@@ -49,6 +49,16 @@ def extract(
     ------
     GaitError
         If the video shows nobody whole, or has been extracted to `output` before. Nothing is then written.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> from gaitcore.io.video import write_video
+    >>> motion, camera = simulate.straight_walk(simulate.Walker.random(1), 90, length_m=7)
+    >>> frames = (picture for (picture,) in simulate.film_colour([motion], [camera]))
+    >>> write_video("hall.mp4", enumerate(frames), 25)
+    >>> len(extract("hall.mp4", "silhouettes"))
+    1
     """
     stem, output = Path(video).stem, Path(output)
     if (listing := output / f"{stem}.txt").exists():

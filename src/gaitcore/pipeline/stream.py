@@ -92,9 +92,26 @@ class Stream:
         return self._in_view
 
     def push(self, frame: Any, number: int | None = None) -> list[Event]:
-        """Take a BGR or grey frame, or a mask. Give its `number` if frames have been dropped.
+        """Take the next frame.
 
         The first two seconds are held back to learn the background, and then worked through.
+
+        Parameters
+        ----------
+        frame
+            A BGR or grey picture, or a mask. For a rig, a sequence with one for each camera.
+        number
+            Its number, if frames have been dropped; by default one more than the last.
+
+        Returns
+        -------
+        list of Event
+            Most frames give none.
+
+        Raises
+        ------
+        GaitError
+            If it is not a picture, or its number does not rise.
         """
         self._known.video.refuse({"aspect"}, "frames that are pushed; resize them first")
         number, rig = self._number + 1 if number is None else number, self._known.rig
@@ -106,14 +123,30 @@ class Stream:
         return self._push(number, frames, [picture.shape[1::-1] for picture in frames])
 
     def finish(self) -> list[Event]:
-        """End every track. The stream can go on afterwards, and learns the background anew."""
+        """End every track. The stream can go on afterwards, and learns the background anew.
+
+        Returns
+        -------
+        list of Event
+            Those of the tracks that were open.
+        """
         feed, self._feed, self._in_view = self._feed, None, []
         events = [event for sight in (feed.finish() if feed else ()) for event in self._end(sight)]
         self._verdicts = {}
         return events
 
     def run(self, frames: Iterable[Any]) -> Iterator[Event]:
-        """`push` every frame, and `finish`."""
+        """`push` every frame, and `finish`.
+
+        Parameters
+        ----------
+        frames
+            Each as for `push`.
+
+        Yields
+        ------
+        Event
+        """
         for frame in frames:
             yield from self.push(frame)
         yield from self.finish()
@@ -124,9 +157,25 @@ class Stream:
         stop: threading.Event | None = None,
         report: Callable[[str], None] = lambda _: None,
     ) -> Iterator[Event]:
-        """Run on a file, a device number or a stream URL, until it ends or `stop` is set.
+        """Open a source, and run until it ends. A live one loses frames rather than lag, and is reconnected.
 
-        A live source loses frames rather than lag, and is reconnected. `report` gets such news as text.
+        Parameters
+        ----------
+        source
+            A file, a device number or a stream URL.
+        stop
+            Set it, from any thread, to end the open tracks and return.
+        report
+            Gets each sentence of news, such as a lost connection or dropped frames.
+
+        Yields
+        ------
+        Event
+
+        Raises
+        ------
+        GaitError
+            If the source cannot be opened, or a file is cut short.
         """
         stop, blind = stop or threading.Event(), False
         yield from self.finish()

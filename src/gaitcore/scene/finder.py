@@ -35,4 +35,17 @@ class Finder(Protocol):
     """
 
     def find(self, frame: "np.ndarray", hints: Hints) -> "Sequence[Person]":
-        """Everyone in a (height, width, 3) BGR `frame`. `Person.from_mask` makes one of a mask."""
+        """Find everyone in a frame.
+
+        Parameters
+        ----------
+        frame
+            (height, width, 3) BGR.
+        hints
+            What the tracker expects. It may be ignored.
+
+        Returns
+        -------
+        sequence of Person
+            `Person.from_mask` makes one of a mask.
+        """

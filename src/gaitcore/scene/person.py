@@ -77,7 +77,23 @@ class Person:
 
     @classmethod
     def from_mask(cls, mask: np.ndarray, score: float = 1.0, visible: float = 1.0) -> "Person":
-        """The person in a (height, width) `mask` of the picture's size, which is nonzero on them.
+        """Make the person of a mask.
+
+        Parameters
+        ----------
+        mask
+            (height, width), of the picture's size, and nonzero on them.
+        score, visible
+            As the attributes.
+
+        Returns
+        -------
+        Person
+
+        Raises
+        ------
+        GaitError
+            If the mask is empty or has another number of dimensions.
 
         Examples
         --------

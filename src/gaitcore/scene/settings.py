@@ -47,6 +47,11 @@ class VideoSettings:
     ------
     GaitError
         If a value is out of range, or would have no effect beside another.
+
+    Examples
+    --------
+    >>> street = [(0, 0), (400, 0), (400, 150), (0, 150)]
+    >>> settings = VideoSettings(min_height=80, ignore=[street])
     """
 
     background: Path | None = None

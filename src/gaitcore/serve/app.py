@@ -39,7 +39,32 @@ PROBLEMS = {
 
 
 def create_app(site: Site, token: str, settings: Settings | None = None) -> FastAPI:
-    """The application for a `site`, which the caller starts and closes. Requests must bear the `token`."""
+    """Make the ASGI application.
+
+    Parameters
+    ----------
+    site
+        The caller starts and closes it.
+    token
+        Requests must bear it.
+    settings
+        For the allowed hosts and the limits on uploads.
+
+    Returns
+    -------
+    FastAPI
+
+    Raises
+    ------
+    GaitError
+        If the token is not printable ASCII.
+
+    Examples
+    --------
+    >>> with gaitcore.Gallery("people.db") as gallery, Site(gallery) as site:
+    ...     "/api/sightings" in create_app(site, "a long secret").openapi()["paths"]
+    True
+    """
     settings = settings or Settings()
     if not (token and token.isascii() and token.isprintable() and token == token.strip()):
         raise GaitError("the token must be printable ASCII with no outer spaces; set another, or none")

@@ -78,12 +78,28 @@ class SiteFile(Settings):
 
 
 def read_settings(path: StrPath) -> tuple[Settings, list[CameraSettings]]:
-    """The settings and the cameras in a TOML file. Its paths are relative to its own folder.
+    """Read a site's TOML file.
+
+    Parameters
+    ----------
+    path
+        The file. The paths in it are relative to its folder.
+
+    Returns
+    -------
+    (Settings, list of CameraSettings)
 
     Raises
     ------
     GaitError
         If it is not TOML, or has an unknown key or a wrong value.
+
+    Examples
+    --------
+    >>> _ = Path("site.toml").write_text('camera = [{ name = "yard", url = 0 }]')
+    >>> settings, cameras = read_settings("site.toml")
+    >>> settings.port, cameras[0].name
+    (8470, 'yard')
     """
     folder = Path(path).parent
     try:

@@ -18,9 +18,35 @@ SHADOW_LIGHT = 0.8
 def film(
     motions: Sequence[Motion], cameras: Sequence[Camera], *, faults: float = 0.0, seed: int = 0
 ) -> Iterator[list[np.ndarray]]:
-    """For each frame until the last walk ends, one (height, width) mask of 0 and 255 per camera.
+    """Film walks as masks, until the last one ends.
 
-    `faults` is 0 for exact masks, 1 for those of ordinary background subtraction and 2 for poor ones.
+    Parameters
+    ----------
+    motions
+        From `Walker.walk`.
+    cameras
+        Each with an image size and no distortion.
+    faults
+        0 for exact masks, 1 for those of ordinary background subtraction, and 2 for poor ones.
+    seed
+        For the faults.
+
+    Yields
+    ------
+    list of ndarray
+        For each frame, a (height, width) mask of 0 and 255 from each camera.
+
+    Raises
+    ------
+    GaitError
+        If a camera has no size, or a lens that distorts.
+
+    Examples
+    --------
+    >>> from gaitcore.simulate import Walker, camera_ring
+    >>> motion = Walker.random(1).walk([(-2, 0), (2, 0)])
+    >>> [mask.shape for mask in next(film([motion], camera_ring(2)))]
+    [(480, 640), (480, 640)]
     """
     rng = np.random.default_rng(seed)
     flaws = [Faults.random(rng, faults) for _ in cameras]
@@ -37,7 +63,32 @@ def film(
 def film_colour(
     motions: Sequence[Motion], cameras: Sequence[Camera], *, seed: int = 0
 ) -> Iterator[list[np.ndarray]]:
-    """As `film`, but BGR pictures (height, width, 3), with a mottled background, shadows and noise."""
+    """Film walks in colour, with a mottled background, shadows and noise.
+
+    Parameters
+    ----------
+    motions, cameras
+        As for `film`.
+    seed
+        For the background and the noise.
+
+    Yields
+    ------
+    list of ndarray
+        For each frame, a (height, width, 3) BGR picture from each camera.
+
+    Raises
+    ------
+    GaitError
+        As `film` does.
+
+    Examples
+    --------
+    >>> from gaitcore.simulate import Walker, straight_walk
+    >>> motion, camera = straight_walk(Walker.random(1), 90)
+    >>> next(film_colour([motion], [camera]))[0].shape
+    (240, 352, 3)
+    """
     rng = np.random.default_rng(seed)
     patches = rng.integers(140, 215, (len(cameras), 9, 12, 3), np.uint8)
     rooms = [cv2.resize(patch, _size(camera)) for patch, camera in zip(patches, cameras, strict=True)]
@@ -59,9 +110,29 @@ def film_colour(
 def close_up(
     motion: Motion, camera: Camera, stature_px: int = 96, *, faults: float | Faults = 0.0, seed: int = 0
 ) -> np.ndarray:
-    """Masks (frames, height, width), cropped and zoomed so that the walker is about `stature_px` tall.
+    """Film one walk as masks that are cropped around the walker.
 
     They keep the camera's perspective but not the trajectory, and cost far less than whole frames.
+
+    Parameters
+    ----------
+    motion, camera
+        One of each.
+    stature_px
+        About how tall the walker comes out.
+    faults, seed
+        As for `film`.
+
+    Returns
+    -------
+    ndarray
+        (frames, height, width) uint8.
+
+    Examples
+    --------
+    >>> from gaitcore.simulate import Walker, straight_walk
+    >>> close_up(*straight_walk(Walker.random(1), 90)).shape[1:]
+    (120, 76)
     """
     rng = np.random.default_rng(seed)
     flaw = faults if isinstance(faults, Faults) else Faults.random(rng, faults)

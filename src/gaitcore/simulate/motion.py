@@ -47,7 +47,18 @@ class Motion:
         return len(self.poses)
 
     def views(self, camera: Camera) -> np.ndarray:
-        """The true view in each frame, from 0 to 360."""
+        """Give the true view in each frame.
+
+        Parameters
+        ----------
+        camera
+            The one that sees the walk.
+
+        Returns
+        -------
+        ndarray
+            (frames,) degrees, from 0 to 360.
+        """
         east, north = (camera.centre[:2] - self.positions).T
         return (np.degrees(np.arctan2(north, east)) - self.headings) % 360
 
@@ -65,7 +76,17 @@ class Walker:
 
     @classmethod
     def random(cls, seed: int) -> "Walker":
-        """The person of this `seed`, with a body of ellipsoids."""
+        """Draw a person, with a body of ellipsoids.
+
+        Parameters
+        ----------
+        seed
+            The same one always gives the same person.
+
+        Returns
+        -------
+        Walker
+        """
         rng = np.random.default_rng([seed, 0])
         build = Build.random(rng)
         looks = Hair.random(rng, build.female), Clothes.random(rng, build.female)

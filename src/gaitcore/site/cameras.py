@@ -115,6 +115,16 @@ class Watcher:
     ------
     GaitError
         If the settings are wrong. Trouble with the source is logged and shown by `health`.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> hall = CameraSettings("hall", lambda: simulate.side_on(simulate.Walker.random(1)))
+    >>> events = []
+    >>> watcher = Watcher(Gallery(), hall, lambda camera, event: events.append(event.kind))
+    >>> watcher.start()
+    >>> watcher.join(), events
+    (True, ['ended'])
     """
 
     def __init__(

@@ -117,6 +117,17 @@ class Sightings:
     ------
     GaitError
         From any method, if the file is damaged, its disk is full, or a sighting does not exist.
+
+    Examples
+    --------
+    >>> from gaitcore import Stream, simulate
+    >>> with Gallery("people.db") as gallery:
+    ...     *_, ended = Stream(gallery).run(simulate.side_on(simulate.Walker.random(1)))
+    ...     sightings = Sightings(gallery)
+    ...     id_ = sightings.add("hall", ended)
+    ...     sightings.get(id_).camera
+    ...     sightings.close()
+    'hall'
     """
 
     def __init__(self, gallery: Gallery, keep_days: float = KEEP_DAYS, max_mb: float = MAX_MB) -> None:
@@ -130,7 +141,22 @@ class Sightings:
         self._file = SightingsFile(beside(gallery.path))
 
     def add(self, camera: str, event: Event, when: float | None = None) -> int | None:
-        """Store an event that has a walk, at `when` in Unix time. None if its person has been removed."""
+        """Store an ended track.
+
+        Parameters
+        ----------
+        camera
+            Its name.
+        event
+            One that has a walk.
+        when
+            Unix time; by default now.
+
+        Returns
+        -------
+        int or None
+            The sighting's id; None if its person has been removed meanwhile.
+        """
         walk = event.walk
         if walk is None:
             raise ArrayError(f"track {event.track} has no walk to store")
@@ -175,7 +201,26 @@ class Sightings:
         reviewed: bool | None = None,
         poor: bool | None = None,
     ) -> list[Sighting]:
-        """The newest that meet each condition given. `before` is an id, for the next page."""
+        """List the newest sightings that meet each condition given.
+
+        Parameters
+        ----------
+        limit
+            How many at most.
+        before
+            An id, for the next page.
+        until
+            UTC, unless it has a time zone.
+        camera, name, reviewed, poor
+            As the attributes of a `Sighting`.
+        unknown
+            Whether it has no name.
+
+        Returns
+        -------
+        list of Sighting
+            Newest first.
+        """
         conditions = {
             "id < ?": before,
             "time <= ?": until and until.replace(tzinfo=until.tzinfo or UTC).timestamp(),
@@ -212,9 +257,28 @@ class Sightings:
         actor: str | None = None,
         enrolled: Mapping[int, int] | None = None,
     ) -> list[Sighting]:
-        """Confirm or correct: say that these show `name`, who must be enrolled, or with None a stranger.
+        """Confirm or correct sightings.
 
-        `enrolled` gives the gallery's id for the walk of each that has just been enrolled.
+        Parameters
+        ----------
+        ids
+            Of the sightings.
+        name
+            Who they show, who must be enrolled; or None for a stranger.
+        actor
+            Who says so, for the audit log.
+        enrolled
+            The gallery's id for the walk of each, if they have just been enrolled.
+
+        Returns
+        -------
+        list of Sighting
+            As they now are.
+
+        Raises
+        ------
+        GaitError
+            If nobody of that name is enrolled, or a walk is enrolled as someone else's.
         """
         name = None if name is None else checked_name(name)
         with self._file.transaction(write=True) as sql:
@@ -242,7 +306,15 @@ class Sightings:
             )
 
     def erase(self, ids: Sequence[int], actor: str | None = None) -> None:
-        """Erase these sightings. A walk that was enrolled stays in the gallery."""
+        """Erase these sightings. A walk that was enrolled stays in the gallery.
+
+        Parameters
+        ----------
+        ids
+            Of the sightings.
+        actor
+            Who erases, for the audit log.
+        """
         with self._file.transaction(write=True) as sql:
             found = _existing(sql, ids)
             erase_rows(sql, [one.id for one in found])
@@ -264,7 +336,18 @@ class Sightings:
             audit(sql, actor, action, None, detail)
 
     def audit_log(self, limit: int = 100, before: int | None = None) -> list[AuditEntry]:
-        """The newest entries. `before` is an id, for the next page."""
+        """List who did what.
+
+        Parameters
+        ----------
+        limit, before
+            As for `latest`.
+
+        Returns
+        -------
+        list of AuditEntry
+            Newest first.
+        """
         with self._file.transaction() as sql:
             rows = sql.execute(
                 "SELECT audit.id, time, actor, action, person, name, detail FROM audit "

@@ -71,6 +71,17 @@ class Site:
     ------
     GaitError
         If two cameras share a name, a setting is wrong, or the gallery is a rig's.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> hall = CameraSettings("hall", lambda: simulate.side_on(simulate.Walker.random(1)))
+    >>> with Gallery("people.db") as gallery, Site(gallery, [hall]) as site:
+    ...     site.wait()
+    ...     [[sighting]] = site.unknowns()
+    ...     review = site.enroll([sighting.id], "ana")
+    ...     gallery.names
+    ['ana']
     """
 
     def __init__(
@@ -145,34 +156,85 @@ class Site:
         self.close()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Give `listener` each event as a dictionary, on the thread that made it, so it must not wait.
+        """Pass on each event from now on.
 
-        Returns a function that ends the subscription.
+        Parameters
+        ----------
+        listener
+            Gets the event as a dictionary, on the thread that made it, so it must not wait.
+
+        Returns
+        -------
+        callable
+            Ends the subscription.
         """
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def camera(self, name: str) -> Watcher:
-        """The camera of this name, or a GaitError."""
+        """Look a camera up.
+
+        Parameters
+        ----------
+        name
+            That of its settings.
+
+        Returns
+        -------
+        Watcher
+
+        Raises
+        ------
+        GaitError
+            If there is no such camera.
+        """
         if name not in self.cameras:
             raise NotFoundError(f"there is no camera {name!r:.60}")
         return self.cameras[name]
 
     def label(self, ids: Sequence[int], name: str | None, actor: str | None = None) -> Review:
-        """Confirm or correct sightings, as `Sightings.label`. The gallery does not change."""
+        """Confirm or correct sightings. The gallery does not change.
+
+        Parameters
+        ----------
+        ids, name, actor
+            As for `Sightings.label`.
+
+        Returns
+        -------
+        Review
+
+        Raises
+        ------
+        GaitError
+            As `Sightings.label` does.
+        """
         review = Review(self.sightings.label(ids, name, actor), {})
         self._tell("reviewed", ids=list(ids))
         return review
 
     def enroll(self, ids: Sequence[int], name: str, actor: str | None = None, force: bool = False) -> Review:
-        """Add the walks of sightings to a person, who may be new, and label them so.
+        """Add the walks of sightings to a person, and label them so.
 
-        Unless `force` is set, walks that are poor or plainly someone else's are left out.
+        Parameters
+        ----------
+        ids
+            Of the sightings.
+        name
+            The person, who may be new.
+        actor
+            Who does it, for the audit log.
+        force
+            Also take walks that are poor, or plainly someone else's.
+
+        Returns
+        -------
+        Review
 
         Raises
         ------
         GaitError
-            If that leaves none, or two of them were in view together.
+            If no walk can be taken, or two of them were in view together.
         """
         name, walks = checked_name(name), {id_: self.sightings.walk(id_) for id_ in ids}
         for id_, walk in walks.items():
@@ -192,13 +254,35 @@ class Site:
         return review
 
     def erase(self, ids: Sequence[int], actor: str | None = None) -> None:
-        """Erase sightings."""
+        """Erase sightings.
+
+        Parameters
+        ----------
+        ids, actor
+            As for `Sightings.erase`.
+        """
         self.sightings.erase(ids, actor)
         self._forget_groups()
         self._tell("erased")
 
     def remove(self, name: str, walk: int | None = None, actor: str | None = None) -> int:
-        """As `Gallery.remove`. A learnt model that is not yet in use is dropped, since it has seen them."""
+        """Erase a person. A learnt model that is not yet in use is dropped, since it has seen them.
+
+        Parameters
+        ----------
+        name, walk, actor
+            As for `Gallery.remove`.
+
+        Returns
+        -------
+        int
+            How many walks went.
+
+        Raises
+        ------
+        GaitError
+            If there is no such person or walk.
+        """
         removed = self.gallery.remove(name, walk, actor=actor)
         self.learning.discard()
         self._forget_groups()
@@ -206,7 +290,13 @@ class Site:
         return removed
 
     def unknowns(self) -> list[list[Sighting]]:
-        """The latest unknown sightings that await review, grouped by who they seem to be, largest first."""
+        """Group the latest unknown sightings that await review, by who they seem to be.
+
+        Returns
+        -------
+        list of list of Sighting
+            The largest group first.
+        """
         model = self.gallery.model or built_in_model()
         with self._grouping:
             if self._groups is None or self._groups.model is not model:
@@ -218,7 +308,22 @@ class Site:
                     return [[found[id_] for id_ in reversed(group)] for group in groups]
 
     def ignore(self, camera: str, polygons: Sequence[Polygon], actor: str | None = None) -> None:
-        """Set the regions in which a camera tracks nobody, besides those of its settings. They are stored."""
+        """Set the regions in which a camera tracks nobody, besides those of its settings. They are stored.
+
+        Parameters
+        ----------
+        camera
+            Its name.
+        polygons
+            Each a list of (x, y) in its pixels. They replace those that were set before.
+        actor
+            Who does it, for the audit log.
+
+        Raises
+        ------
+        GaitError
+            If there is no such camera, it has given no picture yet, or a polygon does not fit its picture.
+        """
         watcher = self.camera(camera)
         if polygons:
             if watcher.latest is None:

@@ -26,6 +26,15 @@ class WalkGroups:
     model : Model
     false_accept : float
         As for `Gallery`.
+
+    Examples
+    --------
+    >>> from gaitcore import built_in_model, simulate
+    >>> people = [1, 2, 1]
+    >>> def load(key):
+    ...     return Walk.from_masks(simulate.side_on(simulate.Walker.random(people[key]), seed=key))
+    >>> WalkGroups(built_in_model()).update(range(3), load)
+    [[0, 2], [1]]
     """
 
     def __init__(self, model: Model, false_accept: float = 0.01) -> None:
@@ -35,9 +44,19 @@ class WalkGroups:
         self._names = map(str, count())
 
     def update(self, keys: Iterable[int], load: Callable[[int], Walk]) -> list[list[int]]:
-        """Hold just the walks with these `keys`, and return the keys in groups, largest first.
+        """Hold just these walks, and group them. Only those that are new since the last call are compared.
 
-        Only walks that are new since the last call are loaded and compared.
+        Parameters
+        ----------
+        keys
+            A number for each walk.
+        load
+            Gives the walk of a key.
+
+        Returns
+        -------
+        list of list of int
+            The keys of each group, largest first.
         """
         keys = list(keys)
         self.keep_only(keys)

@@ -110,6 +110,16 @@ def read_tracks(path: StrPath, settings: VideoSettings | None = None) -> list[Tr
     ------
     GaitError
         If the video cannot be read, or shows nobody; the message says why.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> from gaitcore.io.video import write_video
+    >>> motion, camera = simulate.straight_walk(simulate.Walker.random(1), 90, length_m=7)
+    >>> frames = (picture for (picture,) in simulate.film_colour([motion], [camera]))
+    >>> write_video("hall.mp4", enumerate(frames), 25)
+    >>> [track.id for track in read_tracks("hall.mp4")]
+    [1]
     """
     recording = Recording(path, settings)
     tracks = recording.tracks()

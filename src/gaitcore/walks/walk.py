@@ -128,12 +128,28 @@ class Walk:
         raise NotImplementedError
 
     def overlaps(self, other: "Walk") -> bool:
-        """Whether both are in one recording at one time, and so are two people."""
+        """Say whether two walks are in one recording at one time, and so are two people's.
+
+        Parameters
+        ----------
+        other
+            Any walk.
+
+        Returns
+        -------
+        bool
+        """
         tracked = None not in (self.track, other.track) and self.track != other.track
         return tracked and self.source == other.source and self.start < other.stop and other.start < self.stop
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """The stored form, which a gallery keeps: named arrays that hold all that a model needs."""
+        """Give the stored form, which a gallery keeps.
+
+        Returns
+        -------
+        dict of ndarray
+            All that any model needs.
+        """
         fields = {
             name: getattr(self, name)
             for name in ("engine", "source", "period", "fps", "start", "stop", "track", "quality")
@@ -143,7 +159,17 @@ class Walk:
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Walk":
-        """The walk whose `arrays()` these are, in this release or an earlier one."""
+        """Rebuild a stored walk.
+
+        Parameters
+        ----------
+        arrays
+            What `arrays` gave, in this release or an earlier one.
+
+        Returns
+        -------
+        Walk
+        """
         names = ("source", "period", "fps", "start", "stop", "track", "quality")
         fields: dict[str, Any] = {name: arrays[name].item() for name in names if name in arrays}
         fields["notes"] = tuple(arrays["notes"].tolist())
@@ -227,7 +253,24 @@ class CameraWalk(Walk):
 
     @classmethod
     def from_energy(cls, gei: np.ndarray, view: float | None = None, source: str = "GEI") -> "CameraWalk":
-        """From one gait energy image (height, width) in 0..1. It gets the typical period."""
+        """Make a walk of one gait energy image (GEI). It gets the typical period.
+
+        Parameters
+        ----------
+        gei
+            (height, width), from 0 to 1.
+        view, source
+            As for `Walk.from_masks`.
+
+        Returns
+        -------
+        CameraWalk
+
+        Raises
+        ------
+        GaitError
+            If the picture holds no figure.
+        """
         check_known(view, DEFAULT_FPS, None)
         period = TYPICAL_S * DEFAULT_FPS
         segment = with_view(Segment(0.0, 0, 1, period, None, align_energy(gei, source)), view)

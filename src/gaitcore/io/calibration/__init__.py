@@ -40,7 +40,17 @@ class Calibration:
         return [camera.name for camera in self.cameras]
 
     def find(self, name: str) -> Camera | None:
-        """The camera called `name`, or else the only one with its number: `Cam_01` finds `cam1` and `1`."""
+        """Look a camera up.
+
+        Parameters
+        ----------
+        name
+            Its name; or one that holds its number, if no other camera's does. `Cam_01` finds `cam1` and `1`.
+
+        Returns
+        -------
+        Camera or None
+        """
         for spell in (str, _plain, _number):
             found = [camera for camera in self.cameras if spell(camera.name) == spell(name)]
             if len(found) == 1 and spell(name):
@@ -48,7 +58,22 @@ class Calibration:
         return None
 
     def camera(self, name: str | None = None) -> Camera:
-        """The camera that `find` gives; with no name, the only camera. Raises GaitError if there is none."""
+        """Choose a camera.
+
+        Parameters
+        ----------
+        name
+            As for `find`. It may be left out if there is only one.
+
+        Returns
+        -------
+        Camera
+
+        Raises
+        ------
+        GaitError
+            If there is no such camera. The message lists the names.
+        """
         if name is None and len(self.cameras) == 1:
             return self.cameras[0]
         if name is not None and (camera := self.find(str(name))):
@@ -57,7 +82,13 @@ class Calibration:
         raise GaitError(f"{self.source} has {problem}; pass one of {', '.join(self.names)} as the camera")
 
     def save(self, path: StrPath) -> None:
-        """Write Anipose's TOML layout, with the units and the up axis stated."""
+        """Write Anipose's TOML layout, with the units and the up axis stated.
+
+        Parameters
+        ----------
+        path
+            The file, which is replaced if it exists.
+        """
         lines = []
         for index, camera in enumerate(self.cameras):
             table = {
@@ -104,6 +135,13 @@ def load_calibration(
     ------
     GaitError
         If the files cannot be read, or their units and up axis are ambiguous.
+
+    Examples
+    --------
+    >>> from gaitcore import simulate
+    >>> Calibration(tuple(simulate.camera_ring(3))).save("rig.toml")
+    >>> load_calibration("rig.toml").names
+    ['cam1', 'cam2', 'cam3']
     """
     if isinstance(path, Calibration):
         return path

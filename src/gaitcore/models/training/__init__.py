@@ -41,6 +41,15 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
     ------
     GaitError
         If there are fewer than two people, the engines are mixed, or the `features` cannot be trained.
+
+    Examples
+    --------
+    >>> from gaitcore import Walk, simulate
+    >>> def walks_of(person):
+    ...     walker = simulate.Walker.random(person)
+    ...     return [Walk.from_masks(simulate.side_on(walker, view)) for view in (54, 90)]
+    >>> train({f"person {number}": walks_of(number) for number in range(4)}).people
+    4
     """
     expect(people, Mapping, "a dictionary of names and walks")
     if features not in ("lda", "net"):
