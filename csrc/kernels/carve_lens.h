@@ -1,4 +1,4 @@
-// A camera's projection in vectors, and bounds on how fast and how test_in_double it moves.
+// A camera's projection in vectors, and bounds on how fast and how exactly it moves.
 #pragma once
 
 #include <algorithm>

@@ -59,5 +59,7 @@ def read_and_list(tree: "Tree", **options: Any) -> "Dataset":
     for cause in dataset.refused.values():
         note(f"refused {cause}")
     people = len({entry.person for entry in tree.entries})
-    note(f"{len(dataset.walks)} walks of {people} people ({tree.layout}); {len(dataset.refused)} refused")
+    note(
+        f"{len(dataset.walks)} walks of {people} people (layout: {tree.layout}); {len(dataset.refused)} refused"
+    )
     return dataset

@@ -15,7 +15,7 @@ from gaitcore import simulate
 from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import tracked
 from gaitcore.base.workers import spread
-from gaitcore.cli.output import emit, json_option
+from gaitcore.cli.output import emit, json_option, plural
 from gaitcore.io.calibration import Calibration
 from gaitcore.io.encoding import write_video
 
@@ -136,6 +136,7 @@ def command(people: int, walks: int, bags: int, coats: int, as_json: bool, **opt
     }
     emit(
         record,
-        f"{output}: {count} simulated walks by {people} people, each seen by {cameras} cameras",
+        f"{output}: {plural(count, 'simulated walk')} by {plural(people, 'person', 'people')}, "
+        f"each seen by {plural(cameras, 'camera')}",
         as_json,
     )

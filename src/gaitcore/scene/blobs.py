@@ -85,16 +85,16 @@ def _join(
 
 def _belongs(part: Box, body: Box, expected: Sequence[Box], keeps_still: Callable[[Box], bool]) -> bool:
     whole = part.joined(body)
-    homes = [home for home in expected if home.overlap(body) > 0.5]
-    at_home = len(homes) == 1 and homes == [home for home in expected if home.overlap(part) > 0.5]
-    if at_home and whole.height < 1.15 * homes[0].height and whole.width < WIDEST * homes[0].height:
+    tracked = [box for box in expected if box.overlap(body) > 0.5]
+    in_one_box = len(tracked) == 1 and tracked == [box for box in expected if box.overlap(part) > 0.5]
+    if in_one_box and whole.height < 1.15 * tracked[0].height and whole.width < WIDEST * tracked[0].height:
         return True
     if min(part.right, body.right) - max(part.left, body.left) < 0.4 * min(part.width, body.width):
         return False
     if whole.height < 1.1 * body.height:
         return part.height < 0.6 * body.height
     # Someone who has been tracked at this height is not missing a part that lies far off.
-    complete = any(body.height > 0.85 * home.height for home in homes)
+    complete = any(body.height > 0.85 * box.height for box in tracked)
     reach = GAP / 4 if complete or keeps_still(part) != keeps_still(body) else GAP
     two_people = min(part.height / part.width, body.height / body.width) > 2
     return (

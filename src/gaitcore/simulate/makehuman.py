@@ -185,8 +185,8 @@ class MakeHuman:
         )
         build = self.build(self.random_shape(rng, female), plain.build)
         body = self._proxies["female1605" if female else "male1591"]
-        looks = plain.gait, plain.hair, plain.clothes, plain.colours
-        return MeshWalker(seed, build, *looks, body, suit, choose("shoes"), headwear)
+        appearance = plain.gait, plain.hair, plain.clothes, plain.colours
+        return MeshWalker(seed, build, *appearance, body, suit, choose("shoes"), headwear)
 
     @staticmethod
     def random_shape(rng: np.random.Generator, female: bool) -> np.ndarray:

@@ -89,8 +89,10 @@ class Walker:
         """
         rng = np.random.default_rng([seed, 0])
         build = Build.random(rng)
-        looks = Hair.random(rng, build.female), Clothes.random(rng, build.female)
-        return cls(seed, build, Gait.random(rng), *looks, rng.integers(0, 110, (len(MATERIALS), 3), np.uint8))
+        appearance = Hair.random(rng, build.female), Clothes.random(rng, build.female)
+        return cls(
+            seed, build, Gait.random(rng), *appearance, rng.integers(0, 110, (len(MATERIALS), 3), np.uint8)
+        )
 
     def walk(
         self,

@@ -23,7 +23,7 @@ TO_BODY_AXES = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])  # from X to the left
 TRUNK_JOINTS = "Hips", "Spine1", "Head"
 STRIDE_PROMINENCE_M = 0.2  # how far an ankle swings ahead of the hips, at the least, before a heel strike
 MOST_TURN_DEGREES = 15  # in one cycle
-MOST_ODDNESS = 2  # times the median distance from the median walk; the rest go sideways or backwards
+OUTLIER_DISTANCE = 2  # times the median distance from the median walk; the rest go sideways or backwards
 # A curve's level owes as much to how the markers were placed as to the person, so only this share is kept.
 LEVEL_SHARE = 0.5
 
@@ -53,8 +53,8 @@ class RecordedGaits:
                 for clip in clips
             ]
         curves = np.array([np.mean(cycles, 0) for cycles in walks if cycles])
-        oddness = np.linalg.norm(curves - np.median(curves, 0), axis=(1, 2))
-        curves = curves[oddness < MOST_ODDNESS * np.median(oddness)]
+        distances = np.linalg.norm(curves - np.median(curves, 0), axis=(1, 2))
+        curves = curves[distances < OUTLIER_DISTANCE * np.median(distances)]
         curves = np.concatenate([curves, _mirrored(curves)])
         levels = curves.mean(2, keepdims=True)
         self.curves = curves - levels + MEANS.mean(1, keepdims=True) + LEVEL_SHARE * (levels - levels.mean(0))

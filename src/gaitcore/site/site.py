@@ -357,8 +357,8 @@ class Site:
                 self.lost += 1
             self._wake.set()
 
-    def _tell(self, kind: str, **facts: Any) -> None:
-        self._publish({"event": kind, "time": iso_time(time.time()), **facts})
+    def _tell(self, kind: str, **fields: Any) -> None:
+        self._publish({"event": kind, "time": iso_time(time.time()), **fields})
 
     def _publish(self, record: dict[str, Any]) -> None:
         for listener in list(self._listeners):

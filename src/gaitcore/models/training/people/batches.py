@@ -85,7 +85,7 @@ def segmenter_batch(
     Where the crop is too far off to be sure of either, "is a person" is NaN.
     """
     crops, plates = np.empty((2, count, *size[::-1], 3), np.uint8)
-    masks, facts = np.zeros((count, *size[::-1]), np.uint8), np.zeros((count, 6), np.float32)
+    masks, targets = np.zeros((count, *size[::-1]), np.uint8), np.zeros((count, 6), np.float32)
     middle, full = np.divide(size, 2), FILL * size[1]
     for index in range(count):
         if negatives and rng.random() < HARD_NEGATIVE_SHARE:
@@ -112,8 +112,8 @@ def segmenter_batch(
             masks[index][beyond] = 0
             share = visible[who] * masks[index].sum() / shown[who].sum()
             is_sure = offs[who] < 1 and share > LEAST_VISIBLE
-            facts[index] = *(things[who].box / np.tile(middle, 2) - 1), 1 if is_sure else np.nan, share
-    return input_channels(crops, plates), masks, facts
+            targets[index] = *(things[who].box / np.tile(middle, 2) - 1), 1 if is_sure else np.nan, share
+    return input_channels(crops, plates), masks, targets
 
 
 def _surroundings(rng: Generator, stock: Stock, middle: np.ndarray, full: float) -> list[Placed]:

@@ -73,12 +73,12 @@ def train_segmenter(
 
     def loss() -> torch.Tensor:
         size = CROP_SIZES[rng.integers(len(CROP_SIZES))]
-        inputs, masks, facts = map(
+        inputs, masks, targets = map(
             torch.from_numpy, segmenter_batch(rng, stock, negatives, SEGMENTER_BATCH, size)
         )
         with torch.autocast("cpu", enabled=HAS_BFLOAT16):
-            logits, said = layers(as_floats(inputs, layers))
-        return segmenter_loss(logits, said, masks / 255, facts)
+            logits, outputs = layers(as_floats(inputs, layers))
+        return segmenter_loss(logits, outputs, masks / 255, targets)
 
     optimise(
         loss, optimisers_for(layers.train().to(memory_format=torch.channels_last), RATE, DECAY), schedule
@@ -86,18 +86,18 @@ def train_segmenter(
 
 
 def segmenter_loss(
-    logits: torch.Tensor, said: torch.Tensor, masks: torch.Tensor, facts: torch.Tensor
+    logits: torch.Tensor, outputs: torch.Tensor, masks: torch.Tensor, targets: torch.Tensor
 ) -> torch.Tensor:
     """Cross-entropy and soft overlap on people's masks, L1 on their boxes, and cross-entropy on the rest."""
     entropy = functional.binary_cross_entropy_with_logits
-    people, sure = facts[:, 4] != 0, ~facts[:, 4].isnan()
+    people, sure = targets[:, 4] != 0, ~targets[:, 4].isnan()
     logits, masks = logits[people], masks[people]
     shared = (logits.sigmoid() * masks).sum((1, 2))
     overlap = shared / ((logits.sigmoid() + masks).sum((1, 2)) - shared + 1)
     return (
         4 * entropy(logits, masks)
         + (1 - overlap).mean()
-        + 2 * functional.l1_loss(said[people, :4], facts[people, :4])
-        + 1.2 * entropy(said[sure, 4], facts[sure, 4])
-        + 0.6 * entropy(said[people, 5], facts[people, 5])
+        + 2 * functional.l1_loss(outputs[people, :4], targets[people, :4])
+        + 1.2 * entropy(outputs[sure, 4], targets[sure, 4])
+        + 0.6 * entropy(outputs[people, 5], targets[people, 5])
     )
