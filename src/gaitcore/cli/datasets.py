@@ -58,8 +58,6 @@ def read_and_list(tree: "Tree", **options: Any) -> "Dataset":
         note(f"passed over {path}: it does not fit the layout {tree.layout}")
     for cause in dataset.refused.values():
         note(f"refused {cause}")
-    people = len({entry.person for entry in tree.entries})
-    note(
-        f"{len(dataset.walks)} walks of {people} people (layout: {tree.layout}); {len(dataset.refused)} refused"
-    )
+    walks, people = len(dataset.walks), len({entry.person for entry in tree.entries})
+    note(f"{walks} walks of {people} people (layout: {tree.layout}); {len(dataset.refused)} refused")
     return dataset
