@@ -37,6 +37,24 @@ void set_bits(PackedBox& box, Run run) {
   }
 }
 
+// Whether `piece` is within a quarter of `body`'s height of its box, as a foot or a head is.
+bool is_near(const Blob& piece, const Blob& body) {
+  const int gap = std::max(
+      {body.left - piece.right, piece.left - body.right, body.top - piece.bottom, piece.top - body.bottom});
+  return 4 * gap <= body.bottom - body.top;
+}
+
+void keep_bodies_and_pieces(std::vector<Blob>& blobs, double least_area, int64_t largest) {
+  std::vector<Blob> bodies;
+  for (const Blob& blob : blobs) {
+    if (blob.area >= least_area && 4 * blob.area >= largest) bodies.push_back(blob);
+  }
+  for (Blob& blob : blobs) {
+    blob.kept = blob.area >= least_area && std::any_of(bodies.begin(), bodies.end(),
+                                                       [&](const Blob& body) { return is_near(blob, body); });
+  }
+}
+
 }  // namespace
 
 PackedBox pack_mask(Mask mask, double least_area, double least_share) {
@@ -47,17 +65,19 @@ PackedBox pack_mask(Mask mask, double least_area, double least_share) {
   if (runs.empty()) return box;
   find_blobs(runs, blobs);
   Blob all = blobs[0];
+  int64_t largest = 0;
   for (const Blob& blob : blobs) {
     all.include(blob);
-    least_area = std::max(least_area, least_share * blob.area);
+    largest = std::max(largest, blob.area);
   }
+  keep_bodies_and_pieces(blobs, std::max(least_area, least_share * largest), largest);
   box.first_strip = all.left / kStripWidth;
   box.strips = (all.right - 1) / kStripWidth + 1 - box.first_strip;
   box.top = all.top, box.rows = all.bottom - all.top;
   box.words.resize(size_t(box.strips) * box.rows);
   for (const Run& run : runs) set_bits(box, run);
 
-  const auto is_speck = [&](const Run& run) { return blobs[run.blob].area < least_area; };
+  const auto is_speck = [&](const Run& run) { return !blobs[run.blob].kept; };
   runs.erase(std::remove_if(runs.begin(), runs.end(), is_speck), runs.end());
   box.outline = convex_hull(runs);
   return box;

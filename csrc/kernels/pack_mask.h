@@ -18,6 +18,7 @@ struct PackedBox {
 };
 
 // Blobs of fewer than `least_area` pixels, or under `least_share` of the largest, are left out of the hull.
+// So are those under a quarter of the largest that lie apart from every bigger one.
 GAITCORE_DECLARE(PackedBox pack_mask(Mask mask, double least_area, double least_share))
 
 }  // namespace gaitcore

@@ -21,7 +21,10 @@ def test_the_pixels_are_kept_and_the_outline_is_opencvs_convex_hull(instruction_
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(mask)
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
     least = max(LEAST_IMAGE_SHARE * mask.size, LEAST_BLOB_SHARE * areas.max())
-    kept = np.argwhere((areas >= least)[blobs])[:, ::-1].astype(np.int32, order="C")
+    starts, stops = stats[:, :2], stats[:, :2] + stats[:, 2:4]
+    gaps = np.maximum(starts - stops[:, None], starts[:, None] - stops).max(2)
+    near = (4 * gaps <= stats[:, 3])[:, areas >= max(least, areas.max() / 4)].any(1)
+    kept = np.argwhere((near & (areas >= least))[blobs])[:, ::-1].astype(np.int32, order="C")
     expected = cv2.convexHull(kept).reshape(-1, 2).tolist() if len(kept) else []
     assert set(map(tuple, packed.outline.tolist())) == set(map(tuple, expected))
 

@@ -127,6 +127,30 @@ def test_a_larger_offset_is_refused(tmp_path, delay):
         read_rig(saved(tmp_path, started_late(film_of(motion_of(1, LONG)), (0, delay, 0, 0))), CALIBRATION)
 
 
+@pytest.mark.parametrize(
+    "shown",
+    [
+        lambda n: n * 5 // 6,  # masks saved at 30 frames a second, beside 25
+        lambda n: n // 10 * 10,  # it freezes
+        lambda n: n + 31,  # just out of reach
+    ],
+)
+def test_a_camera_that_stays_out_of_step_is_refused_by_name(tmp_path, shown):
+    film = film_of(motion_of(1, LONG))
+    films, rows = started_late(film, [0] * 4), shown(np.arange(len(film)))
+    films[2] = films[2][rows[rows < len(film)]]
+    with pytest.raises(gaitcore.GaitError, match=r"cam3 .*within a second"):
+        read_rig(saved(tmp_path, films), CALIBRATION)
+
+
+def test_stray_blobs_do_not_hide_an_offset():
+    film, rng = film_of(motion_of(1, LONG)).copy(), np.random.default_rng(0)
+    for mask in film.reshape(-1, *film.shape[2:]):
+        for centre in rng.integers(mask.shape[::-1], size=(4, 2)).tolist():
+            cv2.circle(mask, centre, 5, 255, -1)
+    assert not np.ptp(synchronised(film, [range(d, len(film)) for d in (0, 3, 0, 0)]), axis=1).any()
+
+
 def looks(frames):
     """Every template that a live rig gives out while `frames` are pushed."""
     tracker, found = RigTracker(CALIBRATION, 25), []

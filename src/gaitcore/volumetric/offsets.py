@@ -102,9 +102,14 @@ class LagCosts:
         return costs[self._lags(offsets), np.arange(len(self._pairs))]
 
 
+def miss_costs(misses: np.ndarray) -> np.ndarray:
+    """The cost of each miss, which is in metres."""
+    return np.log1p(np.minimum(np.abs(misses), OUTLIER_M) / NOISE_M)
+
+
 def _mean_costs(misses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The costs (lags, pairs) of `misses` (frames, lags, pairs, planes), and each pair's count of them."""
-    costs = np.log1p(np.minimum(np.abs(misses), OUTLIER_M) / NOISE_M)
+    costs = miss_costs(misses)
     sums, counts = np.fmax(costs, 0).sum(axis=0).sum(axis=-1), (costs >= 0).sum(axis=0).sum(axis=-1)
     # Where a lag has little evidence, the rest is filled with the pair's mean cost over all lags.
     lacking = np.maximum(LEAST_SHARE * counts.max(axis=0) - counts, 1e-6)

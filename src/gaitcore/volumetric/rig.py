@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,14 @@ import numpy as np
 from gaitcore.base.errors import NoWalkError
 from gaitcore.io.calibration import Calibration
 from gaitcore.kernels.carving import Volume
-from gaitcore.kernels.packing import Mask, pack_mask
+from gaitcore.kernels.packing import Mask, PackedMask, pack_mask
 from gaitcore.volumetric.agreement import Agreement
 from gaitcore.volumetric.hull import Carver, Grid, RigError
 from gaitcore.volumetric.settings import RigSettings
 from gaitcore.volumetric.synchronise import Instant, Synchroniser, check_rate
+from gaitcore.volumetric.tangents import CameraPairs
 from gaitcore.volumetric.template import RigTemplate, make_template
+from gaitcore.volumetric.timing import out_of_step
 from gaitcore.volumetric.tracking import Person, Tracker
 
 WINDOW_S = 12.0  # a template is made from at most this much of a track: ten cycles
@@ -44,10 +46,16 @@ class _Window:
     people: list[Person] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)
     corrections: list[tuple[str, ...]] = field(default_factory=list)  # of each frame
+    outlines: list[list[np.ndarray]] = field(
+        default_factory=list
+    )  # of each frame's masks, if they were packed
     best: RigTemplate | None = None
     is_stale: bool = False  # whether frames have come since `best` was chosen
 
-    def add(self, person: Person, number: int, corrections: tuple[str, ...]) -> None:
+    def add(
+        self, person: Person, number: int, corrections: tuple[str, ...], outlines: list[np.ndarray]
+    ) -> None:
+        self.outlines.append(outlines)
         self.people.append(person)
         self.frames.append(number)
         self.corrections.append(corrections)
@@ -55,7 +63,7 @@ class _Window:
 
     def drop(self, count: int) -> None:
         """Forget the oldest `count` frames."""
-        del self.people[:count], self.frames[:count], self.corrections[:count]
+        del self.people[:count], self.frames[:count], self.corrections[:count], self.outlines[:count]
 
 
 class _Stages(NamedTuple):
@@ -65,6 +73,7 @@ class _Stages(NamedTuple):
     agreement: Agreement
     tracker: Tracker
     synchroniser: Synchroniser
+    pairs: CameraPairs
 
 
 class RigTracker:
@@ -176,20 +185,32 @@ class RigTracker:
         return window.best
 
     def _latest_template(self, window: _Window) -> RigTemplate:
-        if self._stages and (fault := self._stages.agreement.fault()):
-            window.drop(len(window.frames))  # these hulls are misshapen, and could pass for someone else's
-            raise NoWalkError(fault)
-        notes = tuple(dict.fromkeys(chain.from_iterable(window.corrections)))
-        return replace(make_template(window.people, window.frames, self._fps), notes=notes)
+        assert self._stages
+        if not (fault := self._stages.agreement.fault()):
+            template = make_template(window.people, window.frames, self._fps)
+            if not (fault := self._timing_fault(self._stages.pairs, window, template)):
+                return replace(template, notes=tuple(dict.fromkeys(chain.from_iterable(window.corrections))))
+        window.drop(len(window.frames))  # these hulls are misshapen, and could pass for someone else's
+        raise NoWalkError(fault)
+
+    def _timing_fault(self, pairs: CameraPairs, window: _Window, template: RigTemplate) -> str | None:
+        # While someone stands, every lag fits.
+        walking = np.abs(np.subtract.outer(window.frames, template.steps)).min(1) < template.period / 2
+        outlines = list(filter(None, compress(window.outlines, walking)))
+        if (camera := out_of_step(pairs, outlines, self._fps / np.median(np.diff(window.frames)))) is None:
+            return None
+        return (
+            f"{self._cameras[camera].name} stays out of step with the other cameras; check that all run at "
+            "one rate, start within a second and do not freeze, or remove its footage"
+        )
 
     def _start(self, masks: Sequence[Mask]) -> _Stages:
         if len(masks) != len(self._cameras) or any(np.ndim(mask) != 2 for mask in masks):
             raise RigError(f"give a (height, width) mask for each of {len(self._cameras)} cameras")
         sizes = [(mask.shape[1], mask.shape[0]) for mask in masks]
         carver = Carver(self._cameras, sizes, self._settings)
-        return _Stages(
-            carver, Agreement(carver), Tracker(carver), Synchroniser(self._cameras, sizes, self._fps)
-        )
+        synchroniser = Synchroniser(self._cameras, sizes, self._fps)
+        return _Stages(carver, Agreement(carver), Tracker(carver), synchroniser, CameraPairs(carver.cameras))
 
     def _track_all(self, stages: _Stages, instants: list[Instant]) -> None:
         for number, masks, corrections in instants:
@@ -208,9 +229,10 @@ class RigTracker:
         people = stages.tracker.step(hull, (number - self._tracked) / self._fps)
         self._tracked, self.ids = number, stages.tracker.ids
         self._frame = RigFrame(number, stages.carver.grid, hull, people)
+        outlines = [mask.outline for mask in masks if isinstance(mask, PackedMask)]
         for person in people:
             window = self._windows.setdefault(person.id, _Window(number))
             if window.frames and number - window.frames[0] > WINDOW_S * self._fps:
                 self.template(person.id)
                 window.drop(int(np.searchsorted(window.frames, number - OVERLAP_S * self._fps)))
-            window.add(person, number, corrections)
+            window.add(person, number, corrections, outlines)
