@@ -6,7 +6,10 @@ import pytest
 from walks import masks_of
 
 from gaitcore import CameraWalk, GaitError, Walk, kernels, simulate
+from gaitcore.models.training.quality.spoiling import against_scenery
+from gaitcore.simulate.faults import Faults
 from gaitcore.tracks.silhouettes import align
+from gaitcore.walks.swaps import height_logit
 
 
 @cache
@@ -102,6 +105,45 @@ def test_two_people_in_one_sequence_are_caught():
             "someone else" in complaints(np.r_[first[: len(first) // 2], second[len(second) // 2 :]])
         )
     assert sum(caught) >= 10
+
+
+def test_people_whose_masks_have_the_same_faults_are_told_apart():
+    faults, caught = Faults.random(np.random.default_rng(0), 0.4), []
+    for person in range(16):
+        first, second = (
+            simulate.close_up(
+                *simulate.straight_walk(simulate.Walker.random(one), 23 * person), 80, faults=faults
+            )
+            for one in (person, person + 20)
+        )
+        caught.append(
+            "someone else" in complaints(np.r_[first[: len(first) // 2], second[len(second) // 2 :]])
+        )
+    assert sum(caught) >= 14
+
+
+def test_parts_that_vanish_before_scenery_are_seldom_taken_for_a_swap():
+    rng, swaps = np.random.default_rng(0), []
+    for person in range(24):
+        bits = against_scenery(align(close_ups(person % 12, person % 12 * 30)).bits, 25, rng)
+        swaps.append("someone else" in complaints(kernels.unpack(bits)))
+    assert sum(swaps) <= 2
+
+
+def test_a_jump_in_height_speaks_for_a_swap_and_steady_growth_against():
+    heights = np.rint(100 * 1.01 ** np.arange(60))
+    assert height_logit(heights, 30, 25) < 0 < height_logit(heights * np.repeat([1, 1.07], 30), 30, 25)
+
+
+@pytest.mark.parametrize("view", [0, 180])
+def test_a_clock_beneath_the_feet_does_not_turn_the_figure_upside_down(view):
+    for person in range(4):
+        masks = np.pad(close_ups(person, view), ((0, 0), (0, 16), (0, 0)))
+        floor = max(sum(cv2.boundingRect(mask)[1::2]) for mask in masks)
+        for mask in masks:
+            cv2.putText(mask, "05", (44, floor + 12), cv2.FONT_HERSHEY_PLAIN, 1, 255, 2)
+        assert complaints(masks) == ""
+        assert complaints(masks[:, ::-1])
 
 
 def test_frames_behind_an_obstacle_are_left_out():

@@ -23,9 +23,9 @@ NEARLY_COSINE = LEARNT._replace(shrinkage=15.0, vtm_rank=0)
 
 
 def quality(assets: str) -> bytes:
-    from gaitcore.models.training.quality.recipe import quality_file, simulated_scenes
+    from gaitcore.models.training.quality.recipe import quality_file
 
-    return quality_file(simulated_scenes(assets))
+    return quality_file(assets)
 
 
 def network(assets: str) -> bytes:

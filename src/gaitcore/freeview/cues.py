@@ -67,7 +67,7 @@ class Perceptron:
 
 @cache
 def built_in_networks() -> dict[str, Perceptron]:
-    """The shipped perceptrons: "frames", which this module runs, and "changes"."""
+    """The shipped perceptrons: "frames", which this module runs, and those that `gaitcore.walks` runs."""
     arrays = load_npz(BUILT_IN)
     names = {key.partition("/")[0] for key in arrays}
     return {name: Perceptron.from_arrays(section(arrays, name)) for name in names}

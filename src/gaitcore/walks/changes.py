@@ -1,34 +1,39 @@
 """Find where a walk stops being one: where the person takes no steps, or someone else takes their place.
 
 For each frame, measures of motion and shape are averaged over windows before it and after it. A small
-perceptron, trained on simulated pauses and swaps, reads both answers from those averages.
+perceptron, trained on simulated pauses and swaps, reads both answers from those averages. The few
+swaps that it suspects then get a closer look, in `swaps`.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gaitcore.freeview.cues import built_in_networks, figure_chances
 from gaitcore.kernels.changes import VIEW_DRIFTS, change_features
+from gaitcore.walks.swaps import height_logit, swap_logits
 
 # Nearer to an end than this, a swap cannot be told from someone who comes into view, and does little harm.
 SHORTEST_PART_S = 0.8
 # Faster recordings are thinned to about the rate that the network learnt from.
 LEARNT_FPS = 20
-# The log-odds that each answer must reach on real masks.
-IDLE_MARGIN, SWAP_MARGIN = 1.5, -0.3
-# A broken figure jumps too. A swap's margin grows by this much times the chance that the figure is not whole
-# in the frames around it, up to a limit.
-DAMAGE_MARGIN, MOST_DAMAGE_MARGIN, DAMAGE_S = 25.0, 5.0, 0.4
+# The log-odds that a pause must reach on real masks.
+IDLE_MARGIN = 1.5
+# A change with such log-odds gets a closer look, up to so many a second. One plain walk in five has one.
+SUSPECT, SUSPECTS_A_SECOND = -3.5, 0.7
+# The closer look's log-odds, plus this share of the first's, must reach the margin on real masks.
+FIRST_SHARE, SWAP_MARGIN = 0.5, 0.1
+# A broken figure jumps too. The margin grows by this much times the chance that the figure is not whole in
+# the frames around it.
+DAMAGE_MARGIN, DAMAGE_S = 5.0, 0.2
 # A real person's shape also changes more in a turn. The margin grows by this much for each unit by which
 # the view drifts more than it does in a straight walk past the camera.
-TURN_MARGIN, STRAIGHT_DRIFT = 4.0, 3.0
+TURN_MARGIN, STRAIGHT_DRIFT = 7.0, 4.2
 # In a walk of many jumps, a swap must stand this far above the one of this rank, counted second by second.
-PROMINENCE, ORDINARY_RANK = 4.0, 4
-# A jump with such log-odds is a swap in any walk.
-MOST_MARGIN = 8.5
-# The log-odds are then scaled up, so that a walk is seldom noted for a swap without being poor.
-SWAP_GAIN = 3
+PROMINENCE, ORDINARY_RANK = 5.0, 4
+# The margin grows by no more than this, so that a plain swap is one in any walk.
+MOST_MARGIN = 13.0
 
 
 class Changes(NamedTuple):
@@ -38,7 +43,14 @@ class Changes(NamedTuple):
     swapped: np.ndarray  # that it shows someone other than the frame before
 
 
-def find_changes(bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndarray) -> Changes:
+def find_changes(
+    bits: np.ndarray,
+    frames: np.ndarray,
+    fps: float,
+    cues: np.ndarray,
+    heights: np.ndarray | None = None,
+    one_person: bool = False,
+) -> Changes:
     """Judge each frame of a track.
 
     Parameters
@@ -47,31 +59,49 @@ def find_changes(bits: np.ndarray, frames: np.ndarray, fps: float, cues: np.ndar
         Two or more aligned frames (n, 64), their rising numbers, and what `read_cues` gives for them.
     fps
         Frames in a second of the walker's time.
+    heights
+        Of the figure in each picture, in pixels, if they are known.
+    one_person
+        Whether better evidence has shown that there is no swap, so that none is looked for.
     """
     stride = max(min(int(fps / LEARNT_FPS), len(bits) - 1), 1)
     rate = fps / stride
-    features = change_features(bits[::stride], (frames[::stride] - frames[0]) // stride, cues[::stride], rate)
+    count, bits, cues = len(bits), bits[::stride], cues[::stride]
+    features = change_features(bits, (frames[::stride] - frames[0]) // stride, cues, rate)
     logits, edge = built_in_networks()["changes"](features).T, max(round(SHORTEST_PART_S * rate), 1)
     idle, swapped = logits
-    swapped[:edge] = swapped[-edge:] = -np.inf
     idle -= IDLE_MARGIN
-    swapped -= (
-        _swap_margins(swapped, features, cues[::stride], rate)
-        if swapped.max() > SWAP_MARGIN - 1
-        else SWAP_MARGIN
-    )
-    swapped *= SWAP_GAIN
-    return Changes(*(0.5 + 0.5 * np.tanh(0.5 * logits)).repeat(stride, 1)[:, : len(bits)])
+    swapped[:edge] = swapped[-edge:] = -np.inf
+    first, swapped[:] = swapped.copy(), -np.inf
+    if not one_person and (rows := suspects(first, SUSPECT, math.ceil(SUSPECTS_A_SECOND * len(bits) / rate))):
+        both = swap_logits(bits, rows, features[rows], rate) + FIRST_SHARE * first[rows]
+        if heights is not None and np.median(heights) < heights.max():  # aligned masks all have one height
+            both += [height_logit(heights[::stride], row, rate) for row in rows]
+        swapped[rows] = both - _swap_margins(rows, first, features, cues, rate)
+    return Changes(*(0.5 + 0.5 * np.tanh(0.5 * logits)).repeat(stride, 1)[:, :count])
 
 
-def _swap_margins(logits: np.ndarray, features: np.ndarray, cues: np.ndarray, fps: float) -> np.ndarray:
-    """The log-odds that a swap must reach in each frame."""
+def suspects(logits: np.ndarray, least: float, most: int) -> list[int]:
+    """The rows of the `most` highest peaks of `logits` that are above `least`."""
+    rows: list[int] = []
+    if logits.max() > least:
+        left = logits.copy()
+        while len(rows) < most and left[row := int(left.argmax())] > least:
+            rows.append(row)
+            left[max(row - 2, 0) : row + 3] = -np.inf
+    return rows
+
+
+def _swap_margins(
+    rows: list[int], logits: np.ndarray, features: np.ndarray, cues: np.ndarray, fps: float
+) -> np.ndarray:
+    """The log-odds that a swap must reach at each of `rows`. `logits` are the first network's."""
     around = features[:, VIEW_DRIFTS].mean(1)
-    drift = (np.maximum(around, around.mean()) + around.mean()) / 2
+    usual = np.median(around)
+    drift = (np.maximum(around[rows], usual) + usual) / 2
     peaks = np.sort(np.maximum.reduceat(logits, np.arange(0, len(logits), round(fps))))
     ordinary = peaks[-ORDINARY_RANK] if len(peaks) >= 2 * ORDINARY_RANK else -np.inf
-    margins = np.maximum(SWAP_MARGIN + TURN_MARGIN * (drift - STRAIGHT_DRIFT), ordinary + PROMINENCE)
     width = max(round(DAMAGE_S * fps), 1)
-    damage = np.convolve(1 - figure_chances(cues)[0], np.ones(width) / width, "same")
-    margins = np.maximum(margins, SWAP_MARGIN + np.minimum(DAMAGE_MARGIN * damage, MOST_DAMAGE_MARGIN))
-    return np.minimum(margins, MOST_MARGIN)
+    damage = np.array([1 - figure_chances(cues[max(row - width, 0) : row + width])[0].mean() for row in rows])
+    margins = np.maximum(TURN_MARGIN * (drift - STRAIGHT_DRIFT), DAMAGE_MARGIN * damage)
+    return SWAP_MARGIN + margins.clip(ordinary + PROMINENCE, MOST_MARGIN)

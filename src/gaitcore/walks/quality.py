@@ -12,7 +12,9 @@ import numpy as np
 
 from gaitcore.freeview.cues import FIGURES, energy_cues, figure_chances
 from gaitcore.freeview.period import TYPICAL_S
+from gaitcore.freeview.rhythm import UNUSUAL_PACE
 from gaitcore.freeview.segment import Segment
+from gaitcore.walks.figure import judge_figure
 from gaitcore.walks.selection import Selection, select_frames
 
 if TYPE_CHECKING:
@@ -28,6 +30,10 @@ DOUBTFUL = 0.7
 CYCLES, CYCLE_SCORES = (0.4, 1, 2), (0.55, NOTED_BELOW, 1)
 # In a walk that lasts this long, a period with less support than this means that nobody walks.
 RHYTHMIC_S, LEAST_SUPPORT = 2.0, 0.6
+# Two cycles of a usual length are themselves evidence for the period, worth this much support.
+USUAL_SUPPORT = 0.4
+# A figure walks at or away from the camera if its height changes by this factor, and this steadily.
+GROWTH, STEADY_CORRELATION = 1.15, 0.7
 # A walker's legs move half as much as their upper body or more, and a waving person's a sixth or less.
 LEAST_LEG_MOTION, UPPER_BODY, LEGS = 0.3, slice(0, 36), slice(44, 64)
 # A rig's walk is doubtful if its longest step lasts this many times its shortest.
@@ -53,18 +59,24 @@ class Assessment(NamedTuple):
     notes: tuple[str, ...]
 
 
-def assess(selection: Selection, one_person: bool = False) -> Assessment:
-    """The quality of what one camera saw. If it is known to be `one_person`, no swap is looked for."""
+def assess(selection: Selection) -> Assessment:
+    """The quality of what one camera saw."""
     count, period, swapped = len(selection.frames), selection.rhythm.period, selection.changes.swapped
     swap = int(swapped.argmax())
     support = selection.rhythm.support
+    usual = (
+        count >= CYCLES[-1] * period
+        and 1 / UNUSUAL_PACE < period / (TYPICAL_S * selection.fps) < UNUSUAL_PACE
+    )
     stepping = _sharpened(1 - float(selection.changes.idle.sum()) / count)
     if count > RHYTHMIC_S * selection.fps:
-        stepping = min(stepping, _sharpened(support / (2 * LEAST_SUPPORT)))
+        # Steps are faint from the front, but a figure that comes nearer is no scenery.
+        extra = USUAL_SUPPORT * (usual and support < 1 and _changes_depth(selection))
+        stepping = min(stepping, _sharpened((support + extra) / (2 * LEAST_SUPPORT)))
     if not selection.rhythm.stepping:
         stepping = min(stepping, _sharpened(_leg_motion(selection) / (2 * LEAST_LEG_MOTION)))
     tests = [
-        _figure_test(selection.figures),
+        _figure_test(judge_figure(selection.bits, selection.figures)),
         (stepping, NO_STEPS),
         (
             _length_score(count / period),
@@ -74,10 +86,9 @@ def assess(selection: Selection, one_person: bool = False) -> Assessment:
     # Without a whole figure that steps, the other tests would only name wrong causes.
     if min(tests[0][0], tests[1][0]) < POOR_BELOW:
         return _lowest(tests[:1] if tests[0][0] < POOR_BELOW else tests[1:2])
-    if not one_person:
-        note = f"someone else seems to take the person's place at frame {selection.frames[swap]}"
-        tests.append((_sharpened(1 - float(swapped[swap])), note))
-    if support < 1 and count >= period:
+    note = f"someone else seems to take the person's place at frame {selection.frames[swap]}"
+    tests.append((_sharpened(1 - float(swapped[swap])), note))
+    if support + USUAL_SUPPORT * usual < 1 and count >= period:
         tests.append(
             (DOUBTFUL, f"the frames do not confirm the period of {period:.0f}; record a longer walk")
         )
@@ -120,6 +131,13 @@ def _leg_motion(selection: Selection) -> float:
     lag = max(min(round(TYPICAL_S * selection.fps / 4), len(widths) // 2), 1)
     changes = np.abs(widths[lag:] - widths[:-lag]).sum(0)
     return float(changes[LEGS].mean() / max(changes[UPPER_BODY].mean(), 1))
+
+
+def _changes_depth(selection: Selection) -> bool:
+    heights = selection.heights
+    if heights is None or heights.max() < GROWTH * heights.min():
+        return False
+    return bool(abs(np.corrcoef(selection.frames, heights)[0, 1]) > STEADY_CORRELATION)
 
 
 def _length_score(cycles: float) -> float:

@@ -37,9 +37,16 @@ class Selection:
     rhythm: Rhythm
     slowdown: float  # how many times the recording is slowed; 1 if it is not
     fps: float  # frames in a second of the walker's time
+    heights: np.ndarray | None  # (n,) pixels, in the picture
 
 
-def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection:
+def select_frames(
+    bits: np.ndarray,
+    frames: np.ndarray,
+    fps: float,
+    heights: np.ndarray | None = None,
+    one_person: bool = False,
+) -> Selection:
     """Leave out the frames in which the person is partly hidden or stands, and find the rhythm of the rest.
 
     Parameters
@@ -48,6 +55,8 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
         Two or more aligned frames (n, 64), and their rising numbers.
     fps
         The recording's frames a second.
+    heights, one_person
+        As for `find_changes`.
     """
     cues, rows, found = read_cues(bits), np.arange(len(bits)), find_period(bits, frames, fps)
     figures, rhythm, slowed, pace = figure_chances(cues), steady_rhythm(found, cues, fps), 1.0, fps
@@ -56,19 +65,25 @@ def select_frames(bits: np.ndarray, frames: np.ndarray, fps: float) -> Selection
         slowed = slowdown(spectrum, bits, frames, fps)
         pace = slowed * fps if slowed > 1 else typical_pace_fps(spectrum, fps)
 
+    def changes_in_rows() -> Changes:
+        return find_changes(bits, frames, pace, cues, None if heights is None else heights[rows], one_person)
+
     whole = _mostly(figures[0], WHOLE_S, pace)
     if whole is not None and figures[0, whole].mean() > PLAINLY_WHOLE:
         rows, bits, frames, cues = rows[whole], bits[whole], frames[whole], cues[whole]
-    changes = find_changes(bits, frames, pace, cues)
+    changes = changes_in_rows()
     if (stepping := _mostly(1 - changes.idle, STEPPING_S, pace)) is not None:
         rows, bits, frames, cues = rows[stepping], bits[stepping], frames[stepping], cues[stepping]
-        changes = Changes(changes.idle[stepping], find_changes(bits, frames, pace, cues).swapped)
+        changes = Changes(changes.idle[stepping], changes_in_rows().swapped)
 
     if len(rows) < figures.shape[1] or slowed > 1:
         fps, figures = slowed * fps, figures[:, rows]
         found, spectrum, rhythm = find_period(bits, frames, fps), phase_spectrum(cues, frames, fps), None
     rhythm = rhythm or find_rhythm(found, frames, fps, cues, spectrum)
-    return Selection(rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed, fps)
+    heights = None if heights is None else heights[rows]
+    return Selection(
+        rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed, fps, heights
+    )
 
 
 def _mostly(good: np.ndarray, seconds: float, fps: float) -> np.ndarray | None:

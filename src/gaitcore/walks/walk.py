@@ -235,8 +235,8 @@ class CameraWalk(Walk):
         expect(camera, Camera | None, "a calibration's camera(name)")
         kept, fps = usable(silhouettes), float(fps)
         check_frames(silhouettes, kept, fps, source)
-        chosen = select_frames(kept.bits, kept.frames, fps)
-        quality, notes = assess(chosen, one_person)
+        chosen = select_frames(kept.bits, kept.frames, fps, kept.heights, one_person)
+        quality, notes = assess(chosen)
         path = None if kept.cropped else ground_path(kept, camera, fov, source)[chosen.rows]
         if quality < POOR_BELOW:
             check_motion(chosen, path, source, notes)

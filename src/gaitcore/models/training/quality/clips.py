@@ -43,7 +43,7 @@ class Scene(NamedTuple):
 def simulated_scene(number: int, walker_of: Callable[[int], Walker] = Walker.random) -> Scene:
     """A random path, camera and kind of mask, with people whom `walker_of` makes from seeds."""
     rng = np.random.default_rng([FIRST_SEED, number])
-    path, camera = _path(rng), _camera(rng)
+    path, camera = random_path(rng), random_camera(rng)
     fps, pace = rng.choice([10, 12, 15, 20, 25], p=[0.3, 0.25, 0.2, 0.1, 0.15]), rng.uniform(0.6, 1.25)
     stature, faults, style = int(rng.uniform(6.5, 10.5) ** 2), 1.4 * rng.random() ** 1.5, rng.integers(2**32)
 
@@ -61,10 +61,7 @@ def simulated_scene(number: int, walker_of: Callable[[int], Walker] = Walker.ran
         walker = walker_of(FIRST_SEED + PEOPLE * number + person)
         outfit = Outfit(rng.random() < 0.2, rng.choice(BAGS) if rng.random() < 0.25 else None)
         motion = walker.walk(path, outfit=outfit, pace=pace * rng.lognormal(0, 0.05), fps=fps)
-        arms = _arms(len(motion), fps, rng.random() < 0.25, rng) if rng.random() < 0.3 else {}
-        motion = _reposed(
-            motion, walker, arms | (_glances(len(motion), fps, rng) if rng.random() < 0.4 else {})
-        )
+        motion = gesturing(motion, walker, fps, rng)
         films.append(filmed(motion))
         walks.append(clip(motion, films[-1]))
     idle = _idle(motion, walker, fps, rng)
@@ -75,7 +72,7 @@ def simulated_scene(number: int, walker_of: Callable[[int], Walker] = Walker.ran
     return Scene(walks, clip(idle, filmed(idle)), np.concatenate(frames), figures.repeat(SPOILT_FRAMES))
 
 
-def _path(rng: np.random.Generator) -> np.ndarray:
+def random_path(rng: np.random.Generator) -> np.ndarray:
     """A line, an arc or a corner about the origin, two or three cycles long."""
     along = np.linspace(-0.5, 0.5, 40) * rng.uniform(2.8, 4.2)
     bend = np.radians(rng.uniform(-1, 1) * SHARPEST_TURN) * (rng.random() < TURNING)
@@ -86,7 +83,7 @@ def _path(rng: np.random.Generator) -> np.ndarray:
     return np.c_[points.real, points.imag]
 
 
-def _camera(rng: np.random.Generator) -> Camera:
+def random_camera(rng: np.random.Generator) -> Camera:
     """Level or steep, a little askew, and with pixels that are not quite square."""
     distance = 3.8 * 3 ** rng.random()
     # Walks at and away from the camera are the hardest, and common in corridors.
@@ -99,6 +96,12 @@ def _camera(rng: np.random.Generator) -> Camera:
     return replace(
         camera, matrix=matrix, rotation=askew @ camera.rotation, translation=askew @ camera.translation
     )
+
+
+def gesturing(motion: Motion, walker: Walker, fps: float, rng: np.random.Generator) -> Motion:
+    """`motion`, in which the walker may also hold or wave something, and look about."""
+    arms = _arms(len(motion), fps, rng.random() < 0.25, rng) if rng.random() < 0.3 else {}
+    return _reposed(motion, walker, arms | (_glances(len(motion), fps, rng) if rng.random() < 0.4 else {}))
 
 
 def _reposed(motion: Motion, walker: Walker, angles: dict[int, np.ndarray]) -> Motion:

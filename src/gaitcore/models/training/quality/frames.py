@@ -1,7 +1,6 @@
 """Train the network that reads single frames."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -10,8 +9,8 @@ from torch.nn import functional
 from gaitcore import kernels
 from gaitcore.freeview import cues
 from gaitcore.freeview.cues import Perceptron, pixel_counts, view_basis
-from gaitcore.models.training.loop import in_steps, optimise, optimisers_for
 from gaitcore.models.training.quality.clips import PEOPLE, Scene
+from gaitcore.models.training.quality.fitting import trained
 from gaitcore.models.training.quality.spoiling import degraded
 
 HIDDEN = 128, 96
@@ -25,32 +24,6 @@ SAME_SCENE = 5.0
 FIGURE_MARGINS = np.array([0, 0.5, 2, 3, 2.2, 3.5, 3, 2, 2], np.float32)
 # The weights of the losses beside the figure's.
 STEP_WEIGHT, SWAY_WEIGHT, VIEW_WEIGHT, STANDING_WEIGHT, SHAPE_WEIGHT = 3.0, 2.0, 0.7, 0.5, 1.0
-
-
-def trained(
-    sizes: Sequence[int],
-    sample: np.ndarray,
-    loss: Callable[[Callable], torch.Tensor],
-    steps: int,
-    decay: float,
-) -> Perceptron:
-    """A perceptron with layers of these `sizes` that minimises `loss(network)`, for inputs like `sample`."""
-    torch.manual_seed(0)
-    layers = torch.nn.ModuleList(torch.nn.Linear(*pair) for pair in pairwise(sizes))
-    mean, spread = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32)
-    spread += 0.3 * spread.mean()
-
-    def network(inputs: np.ndarray) -> torch.Tensor:
-        values = torch.from_numpy((inputs - mean) / spread).float()
-        for index, layer in enumerate(layers):
-            values = layer(values.relu() if index else values)
-        return values
-
-    optimise(lambda: loss(network), optimisers_for(layers, 0.02, decay), in_steps(steps))
-    arrays = [tuple(part.detach().numpy().T for part in layer.parameters()) for layer in layers]
-    weights = arrays[0][0] / spread[:, None]
-    folded = Perceptron([(weights, arrays[0][1] - mean @ weights), *arrays[1:]])
-    return Perceptron.from_arrays(folded.arrays())
 
 
 def train_frames(scenes: Sequence[Scene], steps: int) -> Perceptron:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from gaitcore.freeview.cues import Perceptron, pixel_counts
 from gaitcore.kernels.changes import change_features
 from gaitcore.models.training.quality.clips import Clip, Scene
-from gaitcore.models.training.quality.frames import trained
+from gaitcore.models.training.quality.fitting import trained
 from gaitcore.models.training.quality.spoiling import degraded, phantom
 
 HIDDEN = 48, 32

@@ -8,6 +8,9 @@ import numpy as np
 from gaitcore import kernels
 from gaitcore.freeview.cues import FIGURES
 
+# The rows that share a colour: hair, twice, a shirt, trousers, shins, shoes, all; the floor.
+BANDS = np.array([(-8, 8), (-8, 11), (12, 34), (34, 64), (44, 58), (55, 66), (-8, 64), (58, 78)])
+
 
 def varied(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Close-ups (frames, height, width) of a good walk, with what the simulator's walkers lack."""
@@ -161,6 +164,45 @@ def degraded(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarr
                     mask, ((centre[0] + x, centre[1] + y), size.tolist(), 0), 255 * (kind == "blob"), -1
                 )
     return kernels.align_silhouettes(masks).bits
+
+
+def against_scenery(bits: np.ndarray, fps: float, rng: np.random.Generator) -> np.ndarray:
+    """Aligned frames (n, 64) as subtraction gives them when the person passes uneven scenery.
+
+    Hair or clothes vanish before things of their own colour, and things that flicker, shadows or a burnt-in
+    clock join the figure. Both have ragged edges, and move across the figure as it walks.
+    """
+    masks = np.pad(kernels.unpack(bits), ((0, 0), (8, 16), (0, 0))).astype(bool)
+    count, rows = len(masks), np.arange(masks.shape[1], dtype=np.float32)[:, None] - 8
+    speed = rng.choice([-50, 50]) / fps * rng.uniform(0.05, 1)  # pixels a frame
+    for _ in range(rng.choice([1, 1, 2])):
+        gained = rng.random() < 0.3
+        top, bottom = BANDS[rng.integers(len(BANDS) - (not gained))] + rng.uniform(-2, 2, 2)
+        share = rng.uniform(0.1, 1) * min(7 / (bottom - top), 0.15 if gained else 0.5) + 0.03
+        scenery = _scenery((len(rows), 65 + int(abs(speed) * count)), rng)
+        scenery -= np.quantile(scenery[::2, ::2], 1 - share)
+        scenery -= 0.5 * np.maximum(np.maximum(top - rows, rows - bottom), 0)
+        places = (abs(speed) * np.arange(count)).astype(int)[:: int(np.sign(speed))]
+        seen = np.lib.stride_tricks.sliding_window_view(scenery, 64, 1).transpose(1, 0, 2)[places]
+        # The light changes, and with it what the threshold lets through.
+        light = np.interp(np.arange(count), np.linspace(0, count, 6), rng.normal(0, 0.4, 6))
+        faulty = seen > (light + rng.normal(0, 0.25 * rng.random(), count)).astype(np.float32)[:, None, None]
+        masks = masks | faulty if gained else masks & ~faulty
+    aligned = kernels.align_silhouettes(masks)
+    # A frame that has lost much of its height would be left out of a real walk.
+    return np.where((aligned.boxes[:, 3:] - aligned.boxes[:, 1:2]) > 48, aligned.bits, bits)
+
+
+def _scenery(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Noise of about unit spread, with large patches and ragged edges."""
+    field = np.zeros(shape, np.float32)
+    for cells, weight in (
+        (rng.uniform((5, 6), (22, 40)), 1.2),
+        (rng.uniform(1.5, 4, 2), rng.uniform(0.1, 0.6)),
+    ):
+        noise = rng.standard_normal((np.divide(shape, cells) + 2).astype(int), np.float32)
+        field += np.float32(weight) * cv2.resize(noise, shape[::-1])
+    return field
 
 
 def phantom(frame: np.ndarray, count: int, strength: float, rng: np.random.Generator) -> np.ndarray:

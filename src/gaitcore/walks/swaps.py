@@ -1,0 +1,89 @@
+"""Take a close look at a sudden change of shape: is it another person, or a fault in the masks?
+
+A fault changes one part of the outline and leaves it ragged, while another person differs a little in every
+part. So one perceptron reads each strip of the body around the change, and a second weighs the strips.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gaitcore.freeview.cues import built_in_networks
+
+# The frames on each side that are read one by one, and the seconds over which means are taken.
+NEAREST, STEP_S, CYCLE_S = 3, 0.54, 1.1
+# Rows are taken in pairs. A strip is so many pairs, and the next starts so many lower.
+STRIP, STRIP_STEP, STRIPS = 4, 2, 15
+# The strips are pooled over the upper body, the hips and the legs.
+PARTS = 3
+# The left edge, the right edge and the width of a typical row.
+TYPICAL = np.array([[26], [38], [12]], np.float32)
+# On a log scale, how much one person's height jumps between frames, and how much two people's differ.
+OWN_JUMP, OTHERS_JUMP = 0.015, 0.08
+# Where the shape jumps, one person's height jumps like two people's this often, as the head or feet are lost.
+BROKEN_SHARE = 0.5
+
+
+def row_measures(bits: np.ndarray, row: int, fps: float) -> np.ndarray:
+    """Describe the outline around a change.
+
+    Parameters
+    ----------
+    bits
+        Aligned frames (n, 64).
+    row
+        The first of them after the change; at least 1.
+    fps
+        Frames in a second.
+
+    Returns
+    -------
+    numpy.ndarray
+        (32, 63) float32. For each pair of rows: its edges, width, changed pixels and runs, in the nearest
+        frames; their means and spreads before and after; and its mean edges and width.
+    """
+    cycle, step = max(round(CYCLE_S * fps), NEAREST), max(round(STEP_S * fps), 1)
+    near, at, one = bits[max(row - cycle, 0) : row + cycle], min(row, cycle), np.uint64(1)
+    left = np.where(near, np.bitwise_count(~near & (near - one)), 32)
+    right = np.where(near, np.frexp(near.astype(float))[1], 32)
+    changed, runs = near ^ np.concatenate([near[1:2], near[:-1]]), near & ~(near << one)
+    series = np.array(
+        [left, right, *np.bitwise_count([near, changed]), 3 * np.bitwise_count(runs)], np.float32
+    )
+    mean = series[:3].mean(1)
+    series[:3] -= mean[:, None]
+    before, after = series[:, :at], series[:, at:]
+    slots = [
+        series.take(range(at - NEAREST, at + NEAREST), 1, mode="clip"),
+        *(2 * part.mean(1, keepdims=True) for part in (before, after, before[:, -step:], after[:, :step])),
+        *(part.std(1, keepdims=True) for part in (before, after)),
+    ]
+    measures = np.concatenate([np.concatenate(slots, 1).reshape(-1, 64), (mean - TYPICAL) / 2])
+    return np.arcsinh((measures[:, ::2] + measures[:, 1::2]).T / 3)
+
+
+def strips_of(measures: np.ndarray) -> np.ndarray:
+    """(n, STRIPS, inputs) from n frames' `row_measures`: each strip's measures, and which strip it is."""
+    strips = sliding_window_view(measures, STRIP, 1)[:, ::STRIP_STEP].reshape(len(measures), STRIPS, -1)
+    places = np.broadcast_to(np.eye(STRIPS, dtype=np.float32), (len(measures), STRIPS, STRIPS))
+    return np.concatenate([strips, places], 2)
+
+
+def swap_logits(bits: np.ndarray, rows: list[int], features: np.ndarray, fps: float) -> np.ndarray:
+    """The log-odds that someone else comes in at each of `rows`, whose `change_features` are given."""
+    networks = built_in_networks()
+    strips = strips_of(np.array([row_measures(bits, row, fps) for row in rows]))
+    parts = networks["strips"](strips).clip(0).reshape(len(rows), PARTS, STRIPS // PARTS, -1)
+    pooled = np.concatenate([parts.mean(2), parts.max(2)], 1).reshape(len(rows), -1)
+    return networks["swaps"](np.concatenate([pooled, features], 1))[:, 0]
+
+
+def height_logit(heights: np.ndarray, row: int, fps: float) -> float:
+    """What the figure's `heights` in the picture add to the log-odds of a swap at `row`."""
+    step = max(round(STEP_S * fps), 2)
+    before, after = np.log(heights[max(row - step, 0) : row]), np.log(heights[row : row + step])
+    # Someone who walks at the camera grows steadily.
+    growth = np.diff(np.concatenate([before, after]))
+    trend = np.delete(growth, len(before) - 1).mean() * (len(before) + len(after)) / 2
+    jump = after.mean() - before.mean() - trend
+    own = OTHERS_JUMP / OWN_JUMP * np.exp(-0.5 * jump**2 * (OWN_JUMP**-2 - OTHERS_JUMP**-2))
+    return -float(np.log(BROKEN_SHARE + (1 - BROKEN_SHARE) * own))
