@@ -7,6 +7,6 @@ try:
     from gaitcore.serve.server import serve
     from gaitcore.serve.settings import Settings, read_settings
 except ModuleNotFoundError as error:
-    raise GaitError(f"serving needs more libraries ({error}): install the extra, gaitcore[serve]") from None
+    raise GaitError(f'serving needs an extra ({error}); in the clone, run pip install ".[serve]"') from None
 
 __all__ = ["Settings", "create_app", "read_settings", "serve"]

@@ -153,7 +153,7 @@ sections.unknowns = async (view, signal) => {
   const repeats = groups.filter((group) => group.length > 1);
   fill(view,
     h("div.row.apart",
-      h("p.quiet", `Unknown walks that seem to be one person's. Seen only once: ${groups.length - repeats.length}.`),
+      h("p.quiet", `Each group seems to be one person. Walks that join no group: ${groups.length - repeats.length}.`),
       button("Refresh", show)),
     h("div.stack", repeats.length ? repeats.map(groupCard) : h("p", "No unknown person has been seen twice.")));
 };
