@@ -40,8 +40,9 @@ class Perceptron:
     layers: list[tuple[np.ndarray, np.ndarray]]  # weights (inputs, outputs) and biases
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """(n, outputs) float32, for `values` (n, inputs)."""
-        return self._network.run(values[None, None])[0][0, 0]
+        """(..., outputs) float32, for `values` (..., inputs)."""
+        outputs = self._network.run(values.reshape(1, 1, -1, values.shape[-1]))[0]
+        return outputs.reshape(*values.shape[:-1], outputs.shape[-1])
 
     @cached_property
     def _network(self) -> IntegerNetwork:
