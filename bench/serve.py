@@ -109,7 +109,10 @@ def next_count(results: list[Result]) -> int | None:
         guess = min(guess, last.cameras + (MEMORY_MB - last.peak_mb) / each_mb)
     if too_many is None:
         return max(int(guess), fit + 2)
-    return int(guess) if fit < int(guess) < too_many and "memory" in last.misses else (fit + too_many) // 2
+    # A run that lost frames took less CPU than it needed, so its guess is too high.
+    if guess >= too_many or (last.misses and "memory" not in last.misses):
+        return (fit + too_many) // 2
+    return min(max(int(guess), fit + 1), too_many - 1)
 
 
 @contextmanager
