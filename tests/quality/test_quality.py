@@ -181,7 +181,12 @@ def test_a_track_with_no_clean_frame_says_so():
         CameraWalk.from_silhouettes(align([]))
 
 
-def test_a_track_that_is_known_to_be_one_person_is_not_tested_for_swaps():
-    silhouettes = align(np.r_[close_ups(1), close_ups(2)])
-    walks = [CameraWalk.from_silhouettes(silhouettes, one_person=known) for known in (False, True)]
-    assert [walk.poor for walk in walks] == [True, False]
+def test_a_swap_that_colours_missed_leaves_the_longer_person_and_a_note():
+    short, long = close_ups(1)[:40], close_ups(2)
+    for parts, start in ((short, long), 40), ((long, short), 0):
+        silhouettes = align(np.concatenate(parts))
+        assert CameraWalk.from_silhouettes(silhouettes).poor
+        walk = CameraWalk.from_silhouettes(silhouettes, one_person=True)
+        assert not walk.poor
+        assert f"only frames {start}-{start + len(long) - 1} are used" in walk.notes[0]
+        assert (walk.segments[0].start, walk.segments[-1].stop) == (start, start + len(long))

@@ -49,7 +49,6 @@ def find_changes(
     fps: float,
     cues: np.ndarray,
     heights: np.ndarray | None = None,
-    one_person: bool = False,
 ) -> Changes:
     """Judge each frame of a track.
 
@@ -61,8 +60,6 @@ def find_changes(
         Frames in a second of the walker's time.
     heights
         Of the figure in each picture, in pixels, if they are known.
-    one_person
-        Whether better evidence has shown that there is no swap, so that none is looked for.
     """
     stride = max(min(int(fps / LEARNT_FPS), len(bits) - 1), 1)
     rate = fps / stride
@@ -73,7 +70,7 @@ def find_changes(
     idle -= IDLE_MARGIN
     swapped[:edge] = swapped[-edge:] = -np.inf
     first, swapped[:] = swapped.copy(), -np.inf
-    if not one_person and (rows := suspects(first, SUSPECT, math.ceil(SUSPECTS_A_SECOND * len(bits) / rate))):
+    if rows := suspects(first, SUSPECT, math.ceil(SUSPECTS_A_SECOND * len(bits) / rate)):
         both = swap_logits(bits, rows, features[rows], rate) + FIRST_SHARE * first[rows]
         if heights is not None and np.median(heights) < heights.max():  # aligned masks all have one height
             both += [height_logit(heights[::stride], row, rate) for row in rows]

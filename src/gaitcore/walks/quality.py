@@ -88,6 +88,10 @@ def assess(selection: Selection) -> Assessment:
         return _lowest(tests[:1] if tests[0][0] < POOR_BELOW else tests[1:2])
     note = f"someone else seems to take the person's place at frame {selection.frames[swap]}"
     tests.append((_sharpened(1 - float(swapped[swap])), note))
+    if selection.swap_at is not None:
+        first, last = selection.frames[[0, -1]]
+        note = f"someone else may take the person's place at frame {selection.swap_at}"
+        tests.append((DOUBTFUL, f"{note}, so only frames {first}-{last} are used"))
     if support + USUAL_SUPPORT * usual < 1 and count >= period:
         tests.append(
             (DOUBTFUL, f"the frames do not confirm the period of {period:.0f}; record a longer walk")

@@ -38,6 +38,7 @@ class Selection:
     slowdown: float  # how many times the recording is slowed; 1 if it is not
     fps: float  # frames in a second of the walker's time
     heights: np.ndarray | None  # (n,) pixels, in the picture
+    swap_at: int | None  # the frame of a swap for which frames were left out
 
 
 def select_frames(
@@ -55,8 +56,11 @@ def select_frames(
         Two or more aligned frames (n, 64), and their rising numbers.
     fps
         The recording's frames a second.
-    heights, one_person
+    heights
         As for `find_changes`.
+    one_person
+        Whether the person's colours showed no swap. If their shape shows one, only the longest stretch
+        without any is chosen.
     """
     cues, rows, found = read_cues(bits), np.arange(len(bits)), find_period(bits, frames, fps)
     figures, rhythm, slowed, pace = figure_chances(cues), steady_rhythm(found, cues, fps), 1.0, fps
@@ -66,7 +70,7 @@ def select_frames(
         pace = slowed * fps if slowed > 1 else typical_pace_fps(spectrum, fps)
 
     def changes_in_rows() -> Changes:
-        return find_changes(bits, frames, pace, cues, None if heights is None else heights[rows], one_person)
+        return find_changes(bits, frames, pace, cues, None if heights is None else heights[rows])
 
     whole = _mostly(figures[0], WHOLE_S, pace)
     if whole is not None and figures[0, whole].mean() > PLAINLY_WHOLE:
@@ -75,6 +79,12 @@ def select_frames(
     if (stepping := _mostly(1 - changes.idle, STEPPING_S, pace)) is not None:
         rows, bits, frames, cues = rows[stepping], bits[stepping], frames[stepping], cues[stepping]
         changes = Changes(changes.idle[stepping], changes_in_rows().swapped)
+    swap_at = None
+    if one_person and len(swaps := np.flatnonzero(changes.swapped > 0.5)):
+        swap_at, ends = int(frames[changes.swapped.argmax()]), np.r_[0, swaps, len(rows)]
+        part = slice(*ends[np.diff(ends).argmax() :][:2])
+        rows, bits, frames, cues = rows[part], bits[part], frames[part], cues[part]
+        changes = Changes(changes.idle[part], np.zeros(len(rows)))
 
     if len(rows) < figures.shape[1] or slowed > 1:
         fps, figures = slowed * fps, figures[:, rows]
@@ -82,7 +92,7 @@ def select_frames(
     rhythm = rhythm or find_rhythm(found, frames, fps, cues, spectrum)
     heights = None if heights is None else heights[rows]
     return Selection(
-        rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed, fps, heights
+        rows, bits, frames, cues, figures.sum(1) / len(rows), changes, rhythm, slowed, fps, heights, swap_at
     )
 
 

@@ -229,7 +229,8 @@ class CameraWalk(Walk):
     ) -> "CameraWalk":
         """As `Walk.from_masks`, for the aligned `silhouettes` of the person who is numbered `track`.
 
-        `one_person` says that better evidence, such as colours, has shown that the track holds no swap.
+        `one_person` says that colours showed no swap. One that shapes show then cuts the walk short, and
+        does not make it poor.
         """
         check_known(view, fps, fov)
         expect(camera, Camera | None, "a calibration's camera(name)")
