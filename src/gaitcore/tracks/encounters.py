@@ -46,6 +46,16 @@ def may_have_swapped(
         return False
     target.encounter = None
     lead = min(rival.colour_distance(frame, person) for rival in encounter.rivals) - own
-    x, y = np.add(encounter.box.centre, np.multiply(encounter.velocity, number - encounter.frame)).tolist()
-    on_course = Box.around(x, y, box.width, box.height).distance(box) < ON_COURSE
+    # A swap takes two, so one of them who is off course puts both in doubt.
+    rivals = [rival for rival in encounter.rivals if rival in targets]
+    on_course = _is_on_course(encounter, box, number) and all(
+        _is_on_course(rival.encounter, rival.box, number) for rival in rivals if rival.encounter
+    )
+    for rival in rivals:
+        rival.encounter = rival.encounter and rival.encounter._replace(strayed=not on_course)
     return lead < (-COLOUR_MARGIN if on_course else COLOUR_MARGIN)
+
+
+def _is_on_course(encounter: Encounter, box: Box, number: int) -> bool:
+    x, y = np.add(encounter.box.centre, np.multiply(encounter.velocity, number - encounter.frame)).tolist()
+    return not encounter.strayed and Box.around(x, y, box.width, box.height).distance(box) < ON_COURSE

@@ -55,6 +55,7 @@ class Encounter(NamedTuple):
     frame: int  # when it began
     box: Box
     velocity: tuple[float, ...]
+    strayed: bool = False  # whether a rival has come out of it off course
 
 
 class Target:
