@@ -21,7 +21,7 @@ CORES = sorted(os.sched_getaffinity(0))
 # Work is repeated for this long, and at least twice more; its best time counts.
 REPEAT_S = 0.25
 # Work slower than this runs once: warming up no longer matters.
-ONCE_S = 1.5
+ONCE_S = 3
 MB = 1e6
 
 Work = Callable[[], Any]
@@ -44,6 +44,7 @@ class Case:
     # For a peer too slow to run in full: it does 1/peer_factor of the work, and its time is multiplied.
     peer_factor: float = 1
     speedup: float | None = None  # goal: at least this many times the peer's speed
+    speedup_on_all: float | None = None  # that goal when both have all cores, if it is another; 0 for none
     seconds: float | None = None  # goal: at most this long
     megabytes: float | None = None  # goal: at most this peak
     memory_share: float | None = None  # goal: at most this share of the peer's peak
@@ -134,7 +135,7 @@ def measure(work: Work) -> Measure:
     output, peak_bytes = watched(work)
     times = [time.perf_counter() - start]
     stop = time.perf_counter() + REPEAT_S
-    while min(times) < ONCE_S and (len(times) < 3 or time.perf_counter() < stop):
+    while times[0] < ONCE_S and (len(times) < 3 or time.perf_counter() < stop):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -153,8 +154,8 @@ def run(case: Case) -> Iterator[Row]:
         peer = peers.get(name, ours)
         peer_seconds = case.peer_factor * peer.seconds
         goals = {}
-        if case.speedup:
-            goals[f"{case.speedup:.3g}×"] = peer_seconds >= case.speedup * ours.seconds
+        if speedup := case.speedup if threads == 1 or case.speedup_on_all is None else case.speedup_on_all:
+            goals[f"{speedup:.3g}×"] = peer_seconds >= speedup * ours.seconds
         if case.seconds:
             goals[f"{case.seconds:.3g} s"] = ours.seconds <= case.seconds
         if case.megabytes:

@@ -10,7 +10,7 @@ import numpy as np
 
 import gaitcore
 from bench.harness import Case, Command, gaitcore_command
-from bench.peers import gaitset_layers
+from bench.peers import gaitset_layers, gaitset_onnx
 from gaitcore import kernels, simulate
 from gaitcore.models.fitting import fit_camera
 from gaitcore.models.population import simulated_people
@@ -62,8 +62,8 @@ def naming_cases(setting):
     probe, fps = masks_of(0, 1, frames), frames / 2.5
     walks = [gaitcore.Walk.from_masks(masks_of(person, 0), fps=30) for person in range(PEOPLE)]
     models = {
-        "net": (gaitcore.built_in_model(), 50),
-        "lda": (fit_camera(*simulated_people(40, 10), None), 100),
+        "net": (gaitcore.built_in_model(), 80),
+        "lda": (fit_camera(*simulated_people(40, 10), None), 150),
     }
     for features, (model, speedup) in models.items():
         gallery = gaitcore.Gallery(setting.scratch / f"{features}.db", model)
@@ -72,9 +72,13 @@ def naming_cases(setting):
         yield Case(
             f"{frames} decoded 352×240 masks to a name among {PEOPLE}, {features}",
             partial(lambda gallery: gallery.identify(gaitcore.Walk.from_masks(probe, fps=fps)), gallery),
-            lambda match, seen: (match.name, seen) == ("0", frames),
-            {"GaitSet's layers": gaitset_layers(frames)},
+            lambda match, *seen: (match.name, *seen) == ("0", frames, frames),
+            {
+                "GaitSet's layers, PyTorch": gaitset_layers(frames),
+                "GaitSet's layers, ONNX Runtime": gaitset_onnx(frames),
+            },
             speedup=speedup,
+            speedup_on_all=0,
         )
 
     folder = setting.scratch / "walk"

@@ -89,7 +89,8 @@ def beside_plain(work, ours, check, path, frames, timed=PLAIN_FRAMES, **goals):
         lambda found, blobs: check(found) and blobs > 0,
         peers,
         frames / timed,
-        speedup=2,
+        speedup=3,
+        speedup_on_all=2.5,
         **goals,
     )
 
@@ -139,11 +140,10 @@ def cases(setting):
         yield beside_plain(
             "PETS, file to names", partial(nearest, gallery, pets), lambda names: len(names) >= 15, pets, 795
         )
-        yield beside_plain(
-            "PETS, stream of events",
+        yield Case(
+            "PETS, stream of events, 795 frames",
             partial(ended, gallery, pets),
-            lambda names: len(names) >= 19,
-            pets,
-            795,
-            all_cores=False,
+            lambda names, in_file: len(names) >= 19 and len(in_file) >= 15,
+            {"the same from file to names": partial(nearest, gallery, pets)},
+            speedup=1 / 1.1,
         )
