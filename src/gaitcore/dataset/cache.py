@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from gaitcore import __version__
+from gaitcore.gallery.database import is_unclaimed
 from gaitcore.io import records
 from gaitcore.io.bundles import flatten, section
 from gaitcore.io.files import FileError, StrPath, reading
@@ -34,16 +35,15 @@ class WalkCache:
             self._path.touch(0o600, exist_ok=False)
         try:
             self._database = sqlite3.connect(self._path.absolute(), timeout=60)
-            if self._database.execute("PRAGMA page_count").fetchone() == (0,):
+            if is_unclaimed(self._database, self._path, APPLICATION_ID, 0, "a cache"):
                 self._path.chmod(0o600)
                 self._database.executescript(
                     f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
                     "CREATE TABLE IF NOT EXISTS walks (path PRIMARY KEY, stamp, walks); COMMIT"
                 )
-            if self._database.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,):
-                self._database.execute("PRAGMA secure_delete = ON")
-                return self
-        except sqlite3.Error:
+            self._database.execute("PRAGMA secure_delete = ON")
+            return self
+        except (sqlite3.Error, FileError):
             pass
         raise FileError(f"{self._path}: it exists and is not a cache, so it is kept; choose another name")
 
