@@ -99,7 +99,7 @@ def read_walks(
 def open_recording(source: str, known: Viewpoint, keep_s: float = float("inf")) -> "Recording":
     from gaitcore.tracks.recordings import Recording
 
-    return Recording(source, known.video, known.fps, keep_s, calibrated=known.camera is not None)
+    return Recording(source, known.setup(keep_s), known.fps)
 
 
 def walks_of_recording(

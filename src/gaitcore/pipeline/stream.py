@@ -22,7 +22,6 @@ from gaitcore.scene.networks import load_networks
 from gaitcore.scene.settings import VideoSettings
 from gaitcore.tracks.causes import require_steady
 from gaitcore.tracks.follower import Follower
-from gaitcore.tracks.front_end import Setup
 from gaitcore.tracks.tracker import LOST_S
 from gaitcore.walks.checks import check_known
 from gaitcore.walks.walk import CameraWalk, Walk
@@ -211,9 +210,8 @@ class Stream:
                 yield frame
             return
         recording, before = open_recording(source, known, WINDOW_S), self._tracks
-        check_known(None, recording.fps, None)
         self._fps, self._sizes = recording.fps, [recording.video.size]
-        self._feed = CameraFeed(recording.follower, known, self._source, before)
+        self._feed = self._start(recording.follower)
         yield from recording.frames()
         for note in recording.video.notes:
             report(f"{source}: {note}")
@@ -233,33 +231,30 @@ class Stream:
         for sight in feed.push(number, frames):
             events += self._end(sight)
         boxes, ids = feed.boxes, feed.ids
-        self._verdicts = {track: self._verdict(track) for track in ids}
-        seen = set(ids if self._known.rig else boxes)
-        for track, verdict in self._verdicts.items():
-            verdict.companions = (verdict.companions | seen if track in seen else verdict.companions) & {
-                *ids
-            } - {track}
-        for track, verdict in self._verdicts.items():
+        for fleeting in self._verdicts.keys() - ids:  # a track that showed nobody whole ends with no event
+            del self._verdicts[fleeting]
+        verdicts, in_view = list(map(self._verdict, ids)), set(ids if self._known.rig else boxes)
+        for verdict in verdicts:
+            verdict.companions.intersection_update(ids)
+            if verdict.track in in_view:
+                verdict.companions |= in_view - {verdict.track}
+        for verdict in verdicts:
             if verdict.due_s <= self._seconds:
-                events += self._look(feed.look(track))
+                events += self._look(feed.look(verdict.track))
         self._in_view = [(track, self._verdicts[track].name, box) for track, box in boxes.items()]
         return events
 
-    def _start(self) -> CameraFeed | RigFeed:
-        known = self._known
+    def _start(self, follower: Follower | None = None) -> CameraFeed | RigFeed:
+        """A new feed. A file brings its own `follower`, which has looked ahead to learn the background."""
+        known, rig = self._known, self._known.rig
         check_known(None, self._fps, None)
-        if not known.rig:
-            follower = Follower(Setup(self._fps, known.video, WINDOW_S, calibrated=known.camera is not None))
-            return CameraFeed(follower, known, self._source, self._tracks)
+        setup = known.setup(0 if rig else WINDOW_S)._replace(fps=self._fps)
+        if not rig:
+            return CameraFeed(follower or Follower(setup), known, self._source, self._tracks)
         from gaitcore.volumetric import RigTracker
 
-        followers = [
-            Follower(Setup(self._fps, known.video, 0, calibrated=True, gives_masks=True))
-            for _ in known.rig.cameras
-        ]
-        return RigFeed(
-            followers, RigTracker(known.rig, self._fps, known.rig_settings), self._source, self._tracks
-        )
+        tracker = RigTracker(rig, self._fps, known.rig_settings)
+        return RigFeed([Follower(setup) for _ in rig.cameras], tracker, self._source, self._tracks)
 
     def _verdict(self, track: int) -> Verdict:
         if track not in self._verdicts:

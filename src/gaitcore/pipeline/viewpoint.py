@@ -13,6 +13,7 @@ from gaitcore.walks.walk import CameraWalk
 if TYPE_CHECKING:
     from gaitcore.geometry.camera import Camera
     from gaitcore.io.calibration import Calibration
+    from gaitcore.tracks.front_end import Setup
     from gaitcore.tracks.track import Track
     from gaitcore.volumetric import RigSettings
 
@@ -72,6 +73,13 @@ class Viewpoint:
         elif rig is not None:
             raise GaitError(f"{source}: a rig's settings do not apply to one camera; leave them out")
         return cls(view, fps, fov, lens, cameras, video, rig)
+
+    def setup(self, keep_s: float) -> "Setup":
+        """How each of its cameras is followed, if the last `keep_s` seconds of a track are wanted."""
+        from gaitcore.tracks.front_end import Setup
+
+        is_rig = self.rig is not None
+        return Setup(self.fps or DEFAULT_FPS, self.video, keep_s, is_rig or self.camera is not None, is_rig)
 
     def walk_of_silhouettes(self, silhouettes: Silhouettes, source: str) -> CameraWalk:
         """The walk of masks that show one person. Raises NoWalkError if they make none."""

@@ -1,7 +1,6 @@
 """Push a recording through the pipeline: a video, or masks that show several people."""
 
 import logging
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from gaitcore.base.errors import NoWalkError, expect
 from gaitcore.base.progress import tracked
-from gaitcore.io.files import StrPath
+from gaitcore.io.files import DEFAULT_FPS, StrPath
 from gaitcore.io.frames import Frame
 from gaitcore.io.masks import MaskSequence
 from gaitcore.io.video import Video
@@ -35,25 +34,17 @@ log = logging.getLogger(__name__)
 
 
 class Recording:
-    """A video, and a `follower` that has learnt its background. `fps` overrules the video's own rate.
+    """A video, and a `follower` that has learnt its background.
 
-    The other parameters are those of `Setup`.
+    The `setup`'s frame rate gives way to the video's own, and that to `fps`.
     """
 
-    def __init__(
-        self,
-        path: StrPath,
-        settings: VideoSettings | None = None,
-        fps: float | None = None,
-        keep_s: float = math.inf,
-        calibrated: bool = False,
-        masks: bool = False,
-    ) -> None:
-        expect(settings, VideoSettings | None, "VideoSettings")
-        self.settings = settings = settings or VideoSettings()
-        self.video = video = Video(path, not calibrated and settings.detections is None, settings.aspect, fps)
+    def __init__(self, path: StrPath, setup: Setup, fps: float | None = None) -> None:
+        self.settings = settings = setup.settings
+        square = not setup.calibrated and settings.detections is None
+        self.video = video = Video(path, square, settings.aspect, fps)
         self.fps = fps or video.fps
-        self.follower = Follower(Setup(self.fps, settings, keep_s, calibrated, masks))
+        self.follower = Follower(setup._replace(fps=self.fps))
         ahead_s = LOOK_AHEAD_S if settings.finder == "network" else SUBTRACTION_LOOK_AHEAD_S
         if empty := settings.background or background_beside(video.path):
             self.follower.start(read_empty_scene(replace(settings, background=empty), video.size), empty=True)
@@ -121,7 +112,8 @@ def read_tracks(path: StrPath, settings: VideoSettings | None = None) -> list[Tr
     >>> [track.id for track in read_tracks("hall.mp4")]
     [1]
     """
-    recording = Recording(path, settings)
+    expect(settings, VideoSettings | None, "VideoSettings")
+    recording = Recording(path, Setup(DEFAULT_FPS, settings or VideoSettings()))
     tracks = recording.tracks()
     recording.log_notes()
     if tracks:
@@ -148,12 +140,14 @@ class VideoMasks:
     """One camera of a rig. Iterating gives each frame's number and its mask of everyone, 0 or 255."""
 
     def __init__(self, path: StrPath, settings: VideoSettings | None = None) -> None:
+        expect(settings, VideoSettings | None, "VideoSettings")
         self._path, self._settings = path, settings
         video = Video(path, square=False)
         self.fps, self.size, self.frame_count = video.fps, video.size, video.frame_count
 
     def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
-        recording = Recording(self._path, self._settings, keep_s=0, calibrated=True, masks=True)
+        setup = Setup(self.fps, self._settings or VideoSettings(), 0, calibrated=True, gives_masks=True)
+        recording = Recording(self._path, setup)
         yield from ((step.number, step.mask) for step in recording.steps() if step.mask is not None)
         recording.log_notes()
         require_steady(recording.video, recording.follower.front_end, shown=True, rig=True)
