@@ -14,6 +14,9 @@ from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.strip_layers import strip_network
 from gaitcore.kernels.network import IntegerNetwork
 
+# So many segments make one call, in which other threads have Python's lock.
+AT_ONCE = 32
+
 
 class Network:
     """A feature extractor that takes maps and gives an embedding. It needs no view, and threads may share it.
@@ -47,13 +50,18 @@ class Network:
         """One row for each segment, (n, dims) float32."""
         if not segments:
             return self.run(np.zeros(SHAPE, np.float32))[None][:0]
-        return np.array([self.run(segment_maps(segment)) for segment in segments])
+        parts = (segments[start : start + AT_ONCE] for start in range(0, len(segments), AT_ONCE))
+        return np.concatenate([self._embeddings(list(map(segment_maps, part))) for part in parts])
 
     def run(self, maps: np.ndarray) -> np.ndarray:
         """The embedding (dims,) of one segment's float32 `maps`."""
+        return self._embeddings([maps])[0]
+
+    def _embeddings(self, maps: list[np.ndarray]) -> np.ndarray:
         if isinstance(runner := self._runner, OnnxNetwork):
-            return runner.run(maps=np.ascontiguousarray(maps[None]))[0].ravel()
-        return runner.run(maps.transpose(1, 2, 0)[None])[0].ravel()
+            return np.array([runner.run(maps=np.ascontiguousarray(one[None]))[0].ravel() for one in maps])
+        pictures = [one.transpose(1, 2, 0) for one in maps]
+        return runner.run(pictures if len(maps) > 1 else pictures[0][None])[0].reshape(len(maps), -1)
 
     @cached_property
     def _runner(self) -> IntegerNetwork | OnnxNetwork:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitcore import kernels
+from gaitcore.freeview.peaks import best_peak
 
 # From a near run to a shuffle.
 BRISKEST_S, TYPICAL_S, LONGEST_S = 0.6, 1.08, 2.0
@@ -18,12 +19,10 @@ BRISKEST_S, TYPICAL_S, LONGEST_S = 0.6, 1.08, 2.0
 SPREAD = 0.28
 # A lag with less overlap than this compares too few frames.
 OVERLAP_S = 0.2
-# One step alone tells the period only if it stands out this much, as it does from the side.
-CLEAR_STEP = 0.3
 # A peak at half the lag may be the cycle itself if it is at least this share as high.
 SIMILAR_PEAKS = 0.5
-# The periods that are tried lie 0.76% apart, and a peak spans a tenth of a period to each side.
-CANDIDATES, NEAR = 160, 13
+# The periods that are tried lie 0.76% apart.
+CANDIDATES = 160
 
 
 class Period(NamedTuple):
@@ -55,26 +54,13 @@ def find_period(bits: np.ndarray, frames: np.ndarray, fps: float) -> Period:
         spaced[places] = bits
         bits = spaced
     curve = kernels.nac(bits, max(min(reach, len(bits) - 1 - int(OVERLAP_S * fps)), 0))
-    lags = curve.nonzero()[0]  # the others have no pair of frames
-    if len(lags) < 3:
+    if not (peak := best_peak(curve, *_candidates(fps))):
         return Period(TYPICAL_S * fps, 0.0, curve)
-
-    periods, prior, samples = _candidates(fps)
-    quarter, half, late, whole, beyond = np.interp(samples, lags, curve[lags], right=np.nan)
-    step = half - (quarter + np.where(np.isnan(late), quarter, late)) / 2
-    cycle = whole - (late + np.where(np.isnan(beyond), late, beyond)) / 2
-    score = np.where(np.isnan(cycle), np.where(step > CLEAR_STEP, step, 0), cycle + np.fmax(step, 0))
-    best = int((score * prior).argmax())
-    if score[best] <= 0:
-        return Period(TYPICAL_S * fps, 0.0, curve)
-    # The prior chooses the peak, and must not shift it.
-    near = slice(max(best - NEAR, 0), best + NEAR + 1)
-    weights = np.maximum(score[near] - 0.9 * score[near].max(), 0)
-    period = float(weights @ periods[near] / weights.sum())
-    alike = step[best] > SIMILAR_PEAKS * cycle[best]
-    if alike and period >= 2 * BRISKEST_S * fps and _mirrored_after(bits, round(period / 4)):
+    period, step, cycle, score = peak
+    may_be_half = step > SIMILAR_PEAKS * cycle and period >= 2 * BRISKEST_S * fps
+    if may_be_half and _mirrored_after(bits, round(period / 4)):
         period /= 2
-    return Period(period, float(score[best]), curve)
+    return Period(period, score, curve)
 
 
 def _mirrored_after(bits: np.ndarray, lag: int) -> bool:
@@ -95,8 +81,8 @@ def _mirror_distance(bits: np.ndarray, to_mirror: np.ndarray) -> int:
 
 
 @lru_cache(8)
-def _candidates(fps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The periods to try, each one's prior, and the lags at its quarters."""
+def _candidates(fps: float) -> tuple[np.ndarray, np.ndarray]:
+    """The periods to try, and each one's prior."""
     seconds = np.geomspace(BRISKEST_S, LONGEST_S, CANDIDATES)
     prior = np.exp(-0.5 * (np.log(seconds / TYPICAL_S) / SPREAD) ** 2)
-    return seconds * fps, prior, np.outer([0.25, 0.5, 0.75, 1, 1.25], seconds * fps)
+    return seconds * fps, prior

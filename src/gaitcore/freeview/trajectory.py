@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaitcore.freeview.regression import velocity
 from gaitcore.geometry.camera import Camera, pinhole_matrix
 from gaitcore.geometry.image_size import fit_to_images
 from gaitcore.tracks.silhouettes import Silhouettes
@@ -80,8 +81,7 @@ class Line(NamedTuple):
 
 def fit_line(path: np.ndarray, frames: np.ndarray) -> Line:
     """The steady straight walk that is nearest to `path` (n, 2) (Eq. 3)."""
-    time = frames - frames.sum() / len(frames)
-    x, y = (time @ path / (time @ time or 1)).tolist()
+    x, y = velocity(np.asarray(path, float), np.asarray(frames, np.int64))
     right, ahead = path[len(path) // 2].tolist()
     heading = math.degrees(math.atan2(y, x))
     return Line((math.degrees(math.atan2(-ahead, -right)) - heading) % 360, heading, math.hypot(x, y))

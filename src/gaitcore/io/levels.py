@@ -155,7 +155,7 @@ def check_are_masks(images: Sequence[np.ndarray], source: object) -> None:
 
 def check_not_inverted(masks: Sequence[np.ndarray], source: object) -> None:
     """Raise FileError, naming `source`, if the border is lit in most sample `masks` that show anything."""
-    lit = sum(np.count_nonzero(edge) > LARGEST_BORDER_SHARE * edge.size for edge in map(_border, masks))
+    lit = sum(map(_has_lit_border, masks))
     if lit and 2 * lit > sum(mask.any() for mask in masks):
         raise FileError(
             f"{source}: the background is bright and the person dark; "
@@ -184,6 +184,13 @@ def _are_logits(low: float, high: float) -> bool:
 
 def _is_transparent(alpha: np.ndarray) -> bool:
     return bool(alpha.min() < alpha.max() or not alpha.any())
+
+
+def _has_lit_border(mask: np.ndarray) -> bool:
+    size = 2 * (mask[0].size + mask[:, 0].size)
+    # A dark top row usually settles it, and the sides are slow to read.
+    may_be = size - mask[0].size + np.count_nonzero(mask[0]) > LARGEST_BORDER_SHARE * size
+    return bool(may_be and np.count_nonzero(_border(mask)) > LARGEST_BORDER_SHARE * size)
 
 
 def _border(image: np.ndarray) -> np.ndarray:

@@ -15,15 +15,12 @@ from numpy.typing import ArrayLike
 from gaitcore import kernels
 from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.silhouette import Aligned
+from gaitcore.tracks.sizes import usual_in_size
 
 # Masks per kernel call: enough to amortise the call, and few enough to stay in the cache.
 MASKS_AT_ONCE = 8
 # Below this height in pixels, a leg is under two pixels wide.
 MIN_HEIGHT_PX = 16
-# Neighbouring frames of one walker differ by less, as a share of their height and of their area.
-_TOLERANCES = np.array([[0.15], [0.5]], np.float32)
-NEIGHBOURS = 5
-_WINDOW = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
 # Masks hold a second figure if a blob this tall, beside the first, is in this share of the frames.
 SECOND_HEIGHT, SECOND_FRAMES = 0.5, 0.2
 # Another person may have come after a gap of so many frames, or a move of so many heights a frame.
@@ -133,11 +130,4 @@ def usable(silhouettes: Silhouettes) -> Silhouettes:
     kept = silhouettes.where(silhouettes.heights >= MIN_HEIGHT_PX)
     if not kept.cropped:
         kept = kept.where(np.minimum(kept.boxes[:, :2], kept.image_sizes - kept.boxes[:, 2:]).min(1) > 0)
-    if len(kept) == 0:
-        return kept
-    # Aligned area is independent of distance, and gives away a half body that was scaled up to fill a crop.
-    sizes = np.array([kept.heights, kept.areas / kept.heights**2], np.float32)
-    near = sizes.take(np.arange(len(kept))[:, None] + _WINDOW, 1, mode="clip")
-    near.sort()
-    typical = near[..., NEIGHBOURS]
-    return kept.where(np.logical_and(*(np.abs(sizes - typical) <= _TOLERANCES * typical)))
+    return kept.where(usual_in_size(np.asarray(kept.heights, float), np.asarray(kept.areas, float)))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def velocity(path: np.ndarray, frames: np.ndarray) -> tuple[float, float]: ...

@@ -1,0 +1,3 @@
+import numpy as np
+
+def usual_in_size(heights: np.ndarray, areas: np.ndarray) -> np.ndarray: ...
