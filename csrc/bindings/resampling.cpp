@@ -33,6 +33,20 @@ static Array<uint8_t> crops_of(const Array<uint8_t>& frame, const std::vector<st
   return crops;
 }
 
+static Array<uint8_t> shrunk(const py::array_t<uint8_t>& picture, int times) {
+  require_shape(picture, "picture", {kAny, kAny, 3});
+  require(times >= 1 && times <= 4, "a picture can be halved from 1 to 4 times at once");
+  require(std::max(picture.shape(0), picture.shape(1)) <= 1 << 20, "the picture is too large");
+  Array<uint8_t> small({picture.shape(0) >> times, picture.shape(1) >> times, py::ssize_t{3}});
+  if (small.size()) {
+    require(picture.strides(1) == 3 && picture.strides(2) == 1, "a picture's rows must be contiguous");
+    py::gil_scoped_release release;
+    GAITCORE_CHOSEN(shrink)(picture.data(), picture.strides(0), times, small.shape(0), small.shape(1),
+                            small.mutable_data());
+  }
+  return small;
+}
+
 static py::tuple mask_in_frame(const Array<float>& logits, const std::array<double, 3>& window, int height,
                                int width) {
   require_shape(logits, "logits", {kAny, kAny});
@@ -54,6 +68,7 @@ static py::tuple mask_in_frame(const Array<float>& logits, const std::array<doub
 }
 
 static const Submodule resampling("resampling", [](py::module_& module) {
+  module.def("shrunk", shrunk);
   module.def("crops", crops_of);
   module.def("frame_mask", mask_in_frame);
 });

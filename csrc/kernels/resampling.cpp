@@ -122,6 +122,32 @@ void crop(const uint8_t* frame, int frame_height, int frame_width, const Window&
   }
 }
 
+void shrink(const uint8_t* picture, ptrdiff_t row_bytes, int times, int height, int width, uint8_t* out) {
+  constexpr int kShorts = kLanes<uint16_t>;
+  const ptrdiff_t size = 1 << times, span = 3 * size * width;
+  std::vector<uint16_t> memory(span + 3 * size + kShorts);
+  std::vector<uint8_t> bytes(span), row(3 * width + 1);
+  for (ptrdiff_t y = 0; y < height; ++y) {
+    uint16_t* __restrict sums = memory.data();
+    std::fill_n(sums, span, 0);
+    for (ptrdiff_t line = size * y; line < size * (y + 1); line += 2) {
+      const uint8_t* __restrict from = picture + line * row_bytes;
+      for (ptrdiff_t i = 0; i < span; ++i) sums[i] += from[i] + from[i + row_bytes];
+    }
+    // Every pixel gets the sum of the block that starts there, which needs no shuffling of channels.
+    for (ptrdiff_t step = 3; step < 3 * size; step *= 2) {
+      for (ptrdiff_t i = 0; i < span; i += kShorts) {
+        const auto both = load(sums + i) + load(sums + i + step);
+        store(sums + i, 2 * step < 3 * size ? both : (both + uint16_t(size * size / 2)) >> 2 * times);
+      }
+    }
+    uint8_t* __restrict means = bytes.data(), * __restrict to = row.data();
+    std::copy_n(sums, span, means);
+    for (ptrdiff_t x = 0; x < width; ++x) std::memcpy(to + 3 * x, means + 3 * size * x, 4);
+    out = std::copy_n(to, 3 * width, out);
+  }
+}
+
 FrameMask frame_mask(const float* logits, int height, int width, const Window& window, int frame_height,
                      int frame_width) {
   const Rectangle lit = bounds(logits, height, width);

@@ -27,6 +27,10 @@ struct FrameMask {
 GAITCORE_DECLARE(void crop(const uint8_t* frame, int frame_height, int frame_width, const Window& window,
                            const float* gains, float beyond, int height, int width, uint8_t* out))
 
+// The means of BGR blocks of 2^times pixels a side, up to 16. `height` and `width` are those of `out`.
+GAITCORE_DECLARE(void shrink(const uint8_t* picture, std::ptrdiff_t row_bytes, int times, int height,
+                             int width, uint8_t* out))
+
 // 255 where the interpolated `logits` (height, width) are above 0.
 GAITCORE_DECLARE(FrameMask frame_mask(const float* logits, int height, int width, const Window& window,
                                       int frame_height, int frame_width))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gaitcore.base.errors import ArrayError
-from gaitcore.kernels.resampling import crops, frame_mask
+from gaitcore.kernels.resampling import crops, frame_mask, shrunk
 
 WINDOWS = [
     (10.3, 7.6, 0.4), (-5.5, -3.2, 1.3), (40.2, 30.9, 1.9), (8.4, 4.5, 2.6), (-30.1, -20.7, 4.5), (500, 0, 1),
@@ -56,3 +56,13 @@ def test_empty_pictures_and_impossible_windows():
     for window in (np.nan, 0, 1), (0, 0, 0):
         with pytest.raises(ArrayError, match="window"):
             crops(np.zeros((4, 4, 3), np.uint8), [window], (4, 4), 0)
+
+
+@pytest.mark.parametrize("times", [1, 2, 3, 4])
+def test_shrinking_gives_the_means_of_blocks(instruction_set, relaid, times):
+    whole, size = np.random.default_rng(0).integers(0, 256, (70, 150, 3), np.uint8), 1 << times
+    whole[:20] = 255
+    for picture in relaid(whole), whole[3:, 7:-9], whole[::-1], whole[:9, :9]:
+        height, width = len(picture) // size, picture.shape[1] // size
+        blocks = picture[: height * size, : width * size].reshape(height, size, width, size, 3)
+        assert np.array_equal(shrunk(picture, times), np.floor(blocks.mean((1, 3)) + 0.5))

@@ -23,8 +23,8 @@ __all__ = [
     "pack", "pool", "pooled_maps", "set_instruction_set", "thread_count", "unpack", "whole_frames",
 ]  # fmt: skip
 _MODULES = (
-    "carving", "contrast", "draw", "jgm", "l1_search", "mesh", "network", "planes", "png", "rank_loss",
-    "resampling",
+    "carving", "contrast", "draw", "foreground", "jgm", "l1_search", "mesh", "mixture", "network", "planes",
+    "png", "rank_loss", "resampling",
 )  # fmt: skip
 
 

@@ -36,3 +36,12 @@ def frame_mask(logits: ArrayLike, window: Window, shape: Sequence[int]) -> tuple
     Gives a mask of 0 and 255 that is cut tightly around its pixels, and its left and its top.
     """
     return native.frame_mask(contiguous(logits, np.float32, "logits"), window, *shape)
+
+
+def shrunk(picture: np.ndarray, times: int) -> np.ndarray:
+    """The rounded means of a BGR `picture`'s blocks of 2, 4, 8 or 16 pixels a side, for `times` 1 to 4.
+
+    Pixels that fill no block are left out. A part of a larger picture is read in place.
+    """
+    in_place = picture.dtype == np.uint8 and picture.strides[1:] == (3, 1)
+    return native.shrunk(picture if in_place else contiguous(picture, np.uint8, "picture"), times)

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from gaitcore.kernels.contrast import Contrast, contrast
+from gaitcore.kernels.mixture import Mixture
 from gaitcore.scene.images import SQUARE, enlarge, grey, halve, halvings, outlines, scaled
 from gaitcore.scene.outline import outline
 from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, unrest
@@ -67,15 +68,9 @@ class Background:
         self._coarse_before = self._coarse.copy()
         self._people, self.changed = np.zeros_like(self._noise), np.zeros(self._coarse.shape[:2], np.uint8)
         self._upset_s, self._age_s, self.gain = 0.0, math.inf, np.ones(3)
-        self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
-        self._mixture.setNMixtures(3)
-        self._mixture.setBackgroundRatio(BACKGROUND_SHARE)
         # The mixture's threshold is four standard deviations over three channels.
         variance = 3 * (self._contrast / 4) ** 2
-        self._mixture.setVarInit(variance)
-        self._mixture.setVarMin(variance)
-        self._mixture.setVarMax(4 * variance)
-        self._mixture.apply(np.full_like(self._coarse, 128))
+        self._mixture = Mixture(self.changed.size, 128, BACKGROUND_SHARE, variance)
 
     def _set_plate(self, plate: np.ndarray) -> None:
         self.plate, self._coarse = plate, halve(plate, self._times)
@@ -103,7 +98,7 @@ class Background:
         coarse = scaled(coarse, 1 / self.gain)
         self._follow_shake(frame, coarse, seconds)
         difference = cv2.addWeighted(coarse, 1, self._coarse, -1, 128)
-        self.changed = self._mixture.apply(difference, learningRate=min(self._rate * seconds, 0.5))
+        self.changed = self._mixture.update(difference, min(self._rate * seconds, 0.5))
         self.quiet = cv2.countNonZero(self.changed) <= SPECK
         upset = self._swing > MOST_GAIN or _everywhere(self.changed)
         self._upset_s, self._age_s = self._upset_s + seconds if upset else 0, self._age_s + seconds

@@ -64,13 +64,15 @@ def _detect_level(
         return []
     # Stretching to whole strides distorts people a little, and spares padding, whose edge looks like a thing.
     size = [max(round(side / step / STRIDE_PX), 1) * STRIDE_PX for side in part.shape[1::-1]]
-    scale = np.divide(part.shape[1::-1], size)
+    wide, tall = part.shape[1] / size[0], len(part) / size[1]
     level = cv2.resize(halve(part, max(int(math.log2(step) + 0.3), 0)), size)
-    [[[logits, *regressed]]] = network.run(level[None])
-    peaks = (logits >= cv2.dilate(logits, SQUARE)) & (logits > math.log(least_score / (1 - least_score)))
-    rows, columns = np.nonzero(peaks)
-    values = np.array([plane[rows, columns] for plane in regressed]).T
-    centres = ((np.c_[columns, rows] + 0.5) * CELL_PX + OFFSET_PX * values[:, :2]) * scale + (left, top)
-    boxes = np.c_[centres, np.exp(values[:, 2:]) * USUAL_SIZE_PX * scale]
-    scores = 1 / (1 + np.exp(-logits[rows, columns]))
-    return [(score, Box.around(*box)) for score, box in zip(scores.tolist(), boxes.tolist(), strict=True)]
+    [[planes]] = network.run(level[None])
+    logits, found = planes[0], []
+    peaks = logits >= np.maximum(cv2.dilate(logits, SQUARE), math.log(least_score / (1 - least_score)))
+    for row, column in np.argwhere(peaks).tolist():
+        logit, across, down, width, height = planes[:, row, column].tolist()
+        x, y = (column + 0.5) * CELL_PX + OFFSET_PX * across, (row + 0.5) * CELL_PX + OFFSET_PX * down
+        width, height = math.exp(width) * USUAL_SIZE_PX[0], math.exp(height) * USUAL_SIZE_PX[1]
+        box = Box.around(left + x * wide, top + y * tall, width * wide, height * tall)
+        found.append((1 / (1 + math.exp(-logit)), box))
+    return found

@@ -6,11 +6,11 @@ two mostly agree. Where they agree closely, subtraction alone can follow the per
 """
 
 from dataclasses import replace
-from functools import cache
 
 import cv2
 import numpy as np
 
+from gaitcore.kernels.foreground import merge_edges
 from gaitcore.scene.background import Background
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.outline import outline
@@ -30,15 +30,12 @@ HEIGHT_CHANGE, AREA_CHANGE, STRIDE = 0.07, 0.25, 0.7
 def sharpened(person: Person, frame: np.ndarray, background: Background) -> tuple[Person, bool]:
     """The person with subtraction's edge, if it is fit to take; and whether the two agree closely."""
     pixels, left, top = person.cutout
-    height, width = pixels.shape
     subtracted, x, y = _subtracted(person.cutout.box, frame, background)
-    drawn, reach = np.zeros_like(subtracted), max(round(REACH * height), 1)
-    drawn[top - y : top - y + height, left - x : left - x + width] = pixels
-    near = subtracted & cv2.dilate(drawn, _disc(reach))
-    own, found, kept, shared = map(cv2.countNonZero, (drawn, subtracted, near, near & drawn))
+    reach = max(round(REACH * len(pixels)), 1)
+    merged, own, found, kept, shared = merge_edges(subtracted, pixels, left - x, top - y, reach)
     if shared < AGREEMENT * (own + kept - shared):
         return person, False
-    cutout = Cutout.of(near | cv2.erode(drawn, _disc(max(reach // 3, 1))), x, y)
+    cutout = Cutout.of(merged, x, y)
     return replace(person, cutout=cutout), shared > (1 - MISSED) * own and found - kept < STRAY * own
 
 
@@ -70,11 +67,3 @@ def _subtracted(box: Box, frame: np.ndarray, background: Background) -> tuple[np
     x, y = min(max(left - margin, 0), frame.shape[1] - 1), min(max(top - margin, 0), len(frame) - 1)
     pixels = background.contrast(frame, (slice(y, bottom + margin), slice(x, right + margin)))
     return outline(pixels, (left - x, top - y, right - left, bottom - top)), x, y
-
-
-@cache
-def _disc(radius: int) -> np.ndarray:
-    # OpenCV's time grows with the area of a disc, and only with the side of a square.
-    return cv2.getStructuringElement(
-        cv2.MORPH_ELLIPSE if radius < 5 else cv2.MORPH_RECT, (2 * radius + 1,) * 2
-    )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gaitcore.base.errors import ArrayError
 from gaitcore.base.limits import check_image_size
+from gaitcore.kernels.resampling import shrunk
 
 SQUARE = np.ones((3, 3), np.uint8)
 
@@ -33,7 +34,9 @@ def as_bgr(picture: ArrayLike) -> np.ndarray:
 
 
 def halve(image: np.ndarray, times: int) -> np.ndarray:
-    """Average blocks of 2 × 2 pixels, OpenCV's fastest reduction, so many times."""
+    """Average blocks of 2 × 2 pixels, so many times."""
+    if times and image.shape[2:] == (3,):  # OpenCV is fast only with one channel
+        return halve(shrunk(image, min(times, 4)), max(times - 4, 0))
     for _ in range(times):
         height, width = image.shape[0] // 2, image.shape[1] // 2
         image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)

@@ -8,18 +8,12 @@ import cv2
 import numpy as np
 
 from gaitcore.kernels.contrast import Contrast
-from gaitcore.scene.images import SQUARE, outlines
+from gaitcore.kernels.foreground import clear_floor, solid_mask
 
-# In a smaller area, the least morphology there is would erase a neck or the gap under an arm.
-SMOOTH_FROM_PX = 160
-# A smooth patch is a shadow if more of its border than this lies open to the background.
-OPEN_BORDER = 0.4
 # A person has at least this many sharp pixels for each pixel of their box's width and height.
 SHARP = 0.7
-# Shadows at the feet go if they have less than this share of the legs' contrast.
-UNDERFOOT = 0.5
-# Shares of a person's height, from the top.
-CROTCH, ANKLES = 0.55, 0.85
+# A hole that ends above this share of a person's height, from the top, is not the gap between their legs.
+CROTCH = 0.55
 
 
 def outline(pixels: Contrast, person: tuple[int, int, int, int] | None = None) -> np.ndarray:
@@ -27,30 +21,12 @@ def outline(pixels: Contrast, person: tuple[int, int, int, int] | None = None) -
 
     If the left, top, width and height of the one `person` in it are known, only their shadow is removed.
     """
-    mask = _without_soft_shadows(pixels.changed, pixels.soft)
-    if len(mask) >= SMOOTH_FROM_PX:
-        # Closing only upwards mends belts and collars, and keeps the legs apart.
-        mask = cv2.medianBlur(
-            cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((len(mask) // 25 | 1, 1), np.uint8)), 3
-        )
+    mask = solid_mask(pixels)
     if person:
-        _clear_floor(mask, pixels, *person)
+        clear_floor(mask, pixels, person)
     else:
         _tidy(mask, pixels)
     return mask
-
-
-def _without_soft_shadows(mask: np.ndarray, soft: np.ndarray) -> np.ndarray:
-    """Remove smooth patches that fade into the background. A plain coat is smooth too, but has a rim."""
-    if cv2.countNonZero(soft) < len(mask) ** 2 / 100:
-        return mask
-    inside, shadows = cv2.erode(mask, SQUARE), np.zeros_like(mask)
-    patches = cv2.morphologyEx(soft, cv2.MORPH_OPEN, SQUARE)
-    for contour in outlines(patches, cv2.CHAIN_APPROX_NONE):
-        x, y = contour[:, 0].T
-        if len(x) > len(mask) / 4 and np.count_nonzero(inside[y, x]) < (1 - OPEN_BORDER) * len(x):
-            cv2.drawContours(shadows, [contour], 0, 255, cv2.FILLED)
-    return cv2.subtract(mask, cv2.dilate(cv2.min(shadows, patches), SQUARE))
 
 
 def _tidy(mask: np.ndarray, pixels: Contrast) -> None:
@@ -73,12 +49,4 @@ def _tidy(mask: np.ndarray, pixels: Contrast) -> None:
     for parts, level in (holes, 255), (blurs, 0):
         cv2.fillPoly(mask, parts, level)
     for person in people:
-        _clear_floor(mask, pixels, *person)
-
-
-def _clear_floor(mask: np.ndarray, pixels: Contrast, x: int, y: int, width: int, height: int) -> None:
-    ankles, beyond = y + int(ANKLES * height), height // 8
-    legs = np.s_[y + int(CROTCH * height) : ankles, x : x + width]
-    floor = np.s_[ankles : y + height + beyond, max(x - beyond, 0) : x + width + beyond]
-    faint = pixels.strength[floor] < int(UNDERFOOT * cv2.mean(pixels.strength[legs], mask[legs])[0])
-    mask[floor] &= ~(pixels.shadowy[floor] * faint)
+        clear_floor(mask, pixels, person)

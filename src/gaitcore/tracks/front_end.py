@@ -1,7 +1,7 @@
 """One frame's way through the scene, the finder and the tracker."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -81,8 +81,11 @@ class FrontEnd:
     @property
     def boxes(self) -> dict[int, tuple[float, ...]]:
         """Where each of them is now, in the frame's pixels, unless they are hidden."""
-        edges = {t.id: np.array(t.box.edges) for t in self._tracker.targets if t.id and not t.unseen}
-        return {id_: tuple(self._framing.frame_boxes(box).round(1).tolist()) for id_, box in edges.items()}
+        seen = [target for target in self._tracker.targets if target.id and not target.unseen]
+        boxes = (
+            self._framing.frame_boxes(np.array([t.box.edges for t in seen])).round(1).tolist() if seen else []
+        )
+        return {cast(int, target.id): tuple(box) for target, box in zip(seen, boxes, strict=True)}
 
     @property
     def is_idle(self) -> bool:
