@@ -1,5 +1,7 @@
 """Peers that several topics share."""
 
+import logging
+import warnings
 from functools import cache
 
 import numpy as np
@@ -52,7 +54,9 @@ def gaitset_onnx(frames: int):
 @cache
 def _session(threads: int):
     (layers, batch), runtime = _gaitset(), onnx_runtime()
-    model = torch.onnx.export(layers, (batch[:1],), input_names=["x"], verbose=False).model_proto
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        model = torch.onnx.export(layers, (batch[:1],), input_names=["x"], verbose=False).model_proto
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the next work

@@ -55,8 +55,12 @@ inline Sums dot_bytes(Sums sums, Sums values, Sums weights) {
   const int8x16_t a = int8x16_t(uint8x16_t(values) ^ 128), b = int8x16_t(weights);
   if (!kFused)
     return vpadalq_s16(sums, vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+#if defined(__ARM_FEATURE_DOTPROD)
+  return vdotq_s32(sums, a, b);
+#else
+  asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
   return sums;
+#endif
 #else
   using Shorts = Vector<int16_t>;
   const auto a = Vector<uint16_t>(values), b = Vector<uint16_t>(weights);
