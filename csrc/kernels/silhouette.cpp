@@ -73,14 +73,18 @@ void draw(const std::vector<Run>& runs, const Blob& body, double median, uint64_
 
 // Moves from `open` to `region` all that is joined to `region` by sides.
 void flood(uint64_t* region, uint64_t* open) {
+  uint64_t rows = 0;  // those that are still open
+  for (int y = 0; y < kSide; ++y) rows |= uint64_t{open[y] != 0} << y;
   for (bool grew = true; grew;) {
     grew = false;
-    for (int step = 0; step < 2 * kSide; ++step) {
-      const int y = step < kSide ? step : 2 * kSide - 1 - step;
-      if (!open[y]) continue;
+    const auto spread = [&](int y) {
       uint64_t next = open[y] & (region[y - 1] | region[y + 1] | region[y] << 1 | region[y] >> 1);
       for (; next; next = open[y] & (next << 1 | next >> 1)) region[y] |= next, open[y] ^= next, grew = true;
-    }
+      rows &= ~(uint64_t{!open[y]} << y);
+      return uint64_t{1} << y;
+    };
+    for (uint64_t left = rows; left;) left ^= spread(kSide - 1 - __builtin_clzll(left));
+    for (uint64_t left = rows; left;) left ^= spread(__builtin_ctzll(left));
   }
 }
 

@@ -23,7 +23,7 @@ MOST_EVIDENCE = 6.0
 
 def steady_view(cues: np.ndarray) -> float:
     """The likeliest view, 0-360, of frames that all have about the same one. `cues` are `read_cues`'s."""
-    return float((cues[:, VIEW].sum(0) @ EVERY_DEGREE).argmax())
+    return float((np.add.reduce(cues)[VIEW] @ EVERY_DEGREE).argmax())
 
 
 def stepwise_views(cues: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -55,11 +55,10 @@ def ground_path(
     x, (shift_x, shift_y) = silhouettes.centres[:, 0], silhouettes.camera_shifts.T
     width, height = silhouettes.image_sizes[0].tolist()
     if camera is None:
-        matrix = pinhole_matrix((width, height), fov or DEFAULT_FOV)
-        metres_per_pixel = STATURE_M / silhouettes.heights
-        places = (x - matrix[0, 2] + 1j * matrix[0, 0]) * metres_per_pixel
-        if shift_x.any():  # a camera that pans to the right moves the background to the left
-            places *= np.exp(1j / matrix[0, 0] * shift_x)
+        focal, _, middle = pinhole_matrix((width, height), fov or DEFAULT_FOV)[0].tolist()
+        places = (x + complex(-middle, focal)) * (STATURE_M / silhouettes.heights)
+        if np.count_nonzero(shift_x):  # a camera that pans to the right moves the background to the left
+            places *= np.exp(1j / focal * shift_x)
         return places.view(float).reshape(-1, 2)
     camera = fit_to_images(camera, (width, height), source)
     rows = [silhouettes.boxes[:, 1] - 0.5, silhouettes.centres[:, 1], silhouettes.boxes[:, 3] - 0.5]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitcore.freeview.knots import hat_weights
 from gaitcore.matching.lda import group_means
 
 KNOT_DEGREES = 18
@@ -23,7 +24,7 @@ RIDGE = 2.0
 
 def knot_weights(views: np.ndarray) -> np.ndarray:
     """(n, knots) weights that interpolate linearly at folded `views` (n,)."""
-    return np.maximum(1 - np.abs(views[:, None] - KNOTS) / KNOT_DEGREES, 0, dtype=np.float32)
+    return hat_weights(np.asarray(views, float), KNOT_DEGREES, len(KNOTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +55,9 @@ class ViewTransform:
 
     def apply(self, features: np.ndarray, views: np.ndarray) -> np.ndarray:
         """`features` (n, d), seen from folded `views` (n,), as they would look from the mean view."""
-        weights = knot_weights(views)
-        moved = features.copy()
-        for knot in np.flatnonzero(weights.sum(0)).tolist():
+        if not self.changes.size:
+            return features
+        weights, moved = knot_weights(views), features.copy()
+        for knot in set(weights.nonzero()[1].tolist()):
             moved += weights[:, knot, None] * (features @ self.inverses[knot]) @ self.changes[knot]
         return moved

@@ -1,5 +1,6 @@
 """A calibrated camera. World lengths are metres and +Z is up; image x runs right and y down."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,7 +14,7 @@ UNSIZED_MARGIN = 1.3  # an image of unknown size ends within this multiple of it
 
 def pinhole_matrix(size: tuple[int, int], fov: float) -> np.ndarray:
     """Intrinsics of a centred lens that sees `fov` degrees across the width of a (width, height) image."""
-    focal = size[0] / 2 / np.tan(np.radians(fov) / 2)
+    focal = size[0] / 2 / math.tan(math.radians(fov) / 2)
     return np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
 
 

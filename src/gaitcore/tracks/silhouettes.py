@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from gaitcore import kernels
 from gaitcore.base.errors import ArrayError
 from gaitcore.kernels.silhouette import Aligned
-from gaitcore.tracks.sizes import usual_in_size
+from gaitcore.tracks.sizes import clear_of_edges, usual_in_size
 
 # Masks per kernel call: enough to amortise the call, and few enough to stay in the cache.
 MASKS_AT_ONCE = 8
@@ -55,7 +55,7 @@ class Silhouettes:
 
     def where(self, wanted: np.ndarray) -> "Silhouettes":
         """The rows at which the booleans `wanted` are true."""
-        return self if wanted.all() else self[wanted]
+        return self if np.count_nonzero(wanted) == len(wanted) else self[wanted]
 
     @cached_property
     def heights(self) -> np.ndarray:
@@ -65,13 +65,13 @@ class Silhouettes:
     def cropped(self) -> bool:
         """Whether the masks were cut out around the person, so that they hold no trajectory."""
         filling = np.count_nonzero(self.heights >= 0.95 * self.image_sizes[:, 1])
-        return bool(2 * filling > len(self) or (self.image_sizes != self.image_sizes[:1]).any())
+        return bool(2 * filling > len(self) or np.count_nonzero(self.image_sizes != self.image_sizes[:1]))
 
     @property
     def crowded(self) -> bool:
         """Whether someone or something else is in the masks, so that they need tracking."""
         shared = np.count_nonzero(self.rival_heights > SECOND_HEIGHT * self.heights)
-        return bool(shared > SECOND_FRAMES * np.count_nonzero(self.areas)) and not self.cropped
+        return bool(shared and shared > SECOND_FRAMES * np.count_nonzero(self.areas)) and not self.cropped
 
     @property
     def in_turn(self) -> bool:
@@ -129,5 +129,7 @@ def usable(silhouettes: Silhouettes) -> Silhouettes:
     """Leave out frames that are empty, cut by the image's edge, or unlike their neighbours in size."""
     kept = silhouettes.where(silhouettes.heights >= MIN_HEIGHT_PX)
     if not kept.cropped:
-        kept = kept.where(np.minimum(kept.boxes[:, :2], kept.image_sizes - kept.boxes[:, 2:]).min(1) > 0)
+        kept = kept.where(
+            clear_of_edges(np.asarray(kept.boxes, float), np.asarray(kept.image_sizes, np.int64))
+        )
     return kept.where(usual_in_size(np.asarray(kept.heights, float), np.asarray(kept.areas, float)))

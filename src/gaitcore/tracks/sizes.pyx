@@ -1,5 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""Compare each frame's figure with its neighbours' in size."""
+"""Compare each frame's figure in size with the picture, and with its neighbours."""
+
+from libc.stdint cimport int64_t
 
 import numpy as np
 
@@ -8,6 +10,18 @@ cdef enum:
 
 # Neighbouring frames of one walker differ by less, as a share of their height and of their area.
 cdef float HEIGHT_TOLERANCE = 0.15, AREA_TOLERANCE = 0.5
+
+
+def clear_of_edges(const double[:, :] boxes, const int64_t[:, :] sizes):
+    """(n,) bool: which `boxes` (n, 4) touch no edge of their pictures, whose widths and heights are `sizes`."""
+    if boxes.shape[1] != 4 or sizes.shape[1] != 2 or len(boxes) != len(sizes):
+        raise ValueError("each box must have four edges, and a picture's width and height")
+    result = np.empty(len(boxes), bool)
+    cdef unsigned char[::1] clear = result
+    cdef Py_ssize_t i
+    for i in range(len(boxes)):
+        clear[i] = 0 < boxes[i, 0] and 0 < boxes[i, 1] and boxes[i, 2] < sizes[i, 0] and boxes[i, 3] < sizes[i, 1]
+    return result
 
 
 def usual_in_size(const double[:] heights, const double[:] areas):

@@ -18,12 +18,14 @@ SHORTEST_S = 0.45
 WIDEST = 1.2
 # The share of a silhouette that changes over a walk is above this even from the front.
 LEAST_MOTION = 0.02
+# The plain types come first, since the abstract one is slow to test.
+NUMBER = float | int | None | Real
 
 
 def check_known(view: float | None, fps: float | None, fov: float | None) -> None:
     """Raise ArrayError if the view, frame rate or field of view that the user gave is impossible."""
     for value in view, fps, fov:
-        expect(value, Real | None, "a number")
+        expect(value, NUMBER, "a number")
     if view is not None and not math.isfinite(view):
         raise ArrayError(f"the view is {view}; give it in degrees, from 0 to 360")
     if fps is not None and not 4 <= fps <= 1000:

@@ -1,0 +1,3 @@
+import numpy as np
+
+def hat_weights(places: np.ndarray, spacing: float, knots: int) -> np.ndarray: ...
