@@ -43,6 +43,7 @@ def test_the_export_computes_what_pytorch_does_and_weights_come_back(segments):
     network = layers.to_network()
     np.testing.assert_allclose(network.extract(segments), layers.eval()(maps).detach().flatten(1), atol=0.02)
     assert b"layers.py" not in network.onnx
+    assert b"value_ints" not in network.onnx  # OpenCV 4 cannot read them
     again.load(network)
     np.testing.assert_allclose(again(maps).detach(), centred, atol=0.1)
 

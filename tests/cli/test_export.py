@@ -19,9 +19,8 @@ def test_the_exported_network_gives_the_models_features(tmp_path):
     segment = gaitcore.Walk.from_masks(side_on(Walker.random(0))).segments[0]
     net = cv2.dnn.readNetFromONNX(str(tmp_path / "net.onnx"))
     net.setInput(segment_maps(segment)[None])
-    np.testing.assert_allclose(
-        net.forward(), built_in_model().camera_embedder().network.extract([segment]), atol=1e-4
-    )
+    exported, own = net.forward()[0], built_in_model().camera_embedder().network.extract([segment])[0]
+    assert np.linalg.norm(exported - own) < 0.02 * np.linalg.norm(own)  # the model's own run is in integers
 
 
 def test_nothing_is_overwritten_and_a_rig_has_no_network(tmp_path):
