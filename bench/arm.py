@@ -14,7 +14,8 @@ from itertools import pairwise
 from pathlib import Path
 
 INSTRUCTION, EXECUTION = re.compile(rb"0x([0-9a-f]+):"), re.compile(rb"Trace .*?\[[0-9a-f]+/([0-9a-f]+)/")
-VECTOR_REGISTER = re.compile(rb"\b(v\d+\.|q\d+\b)")
+# An old QEMU shows SDOT as bytes.
+VECTOR_REGISTER = re.compile(rb"\b(v\d+\.|q\d+\b)|\.byte")
 
 
 def steps():

@@ -10,8 +10,10 @@
 namespace gaitcore::GAITCORE_TARGET {
 
 // A tile of pixels by vectors of channels has as many sums as stay in registers.
-#if defined(__AVX512BW__) || defined(GAITCORE_NEON)
+#if defined(__AVX512BW__)
 constexpr int kTilePixels = 6, kTileVectors = 4;
+#elif defined(GAITCORE_NEON)
+constexpr int kTilePixels = 4, kTileVectors = 4;
 #else
 constexpr int kTilePixels = 4, kTileVectors = 2;
 #endif

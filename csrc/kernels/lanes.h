@@ -41,6 +41,8 @@ inline uint32_t nonzero_lanes(Vector<uint32_t> words) {
 inline bool any(Vector<uint32_t> words) {
 #if defined(__AVX2__) && !defined(__AVX512BW__)
   return !_mm256_testz_si256(__m256i(words), __m256i(words));
+#elif defined(GAITCORE_NEON)
+  return vmaxvq_u32(words);
 #else
   return nonzero_lanes(words);
 #endif
@@ -50,6 +52,14 @@ inline bool any(Vector<uint32_t> words) {
 inline uint64_t foreground_bits(const uint8_t* pixels, uint8_t threshold) {
 #if defined(__AVX512BW__)
   return _mm512_cmpgt_epu8_mask(_mm512_loadu_si512(pixels), _mm512_set1_epi8(threshold));
+#elif defined(GAITCORE_NEON)
+  // Each lane keeps its own bit, and three rounds of pairwise sums gather eight lanes in a byte.
+  const auto places = uint8x16_t(vdupq_n_u64(0x8040201008040201u));
+  const auto part = [&](int i) {
+    return vcgtq_u8(vld1q_u8(pixels + 16 * i), vdupq_n_u8(threshold)) & places;
+  };
+  const uint8x16_t quads = vpaddq_u8(vpaddq_u8(part(0), part(1)), vpaddq_u8(part(2), part(3)));
+  return vgetq_lane_u64(uint64x2_t(vpaddq_u8(quads, quads)), 0);
 #else
   uint64_t bits = 0;
   for (int at = 0; at < 64; at += kVectorBytes) {
