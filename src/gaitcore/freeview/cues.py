@@ -103,8 +103,8 @@ def energy_cues(segment: Segment) -> np.ndarray:
 def figure_chances(cues: np.ndarray) -> np.ndarray:
     """(len(FIGURES), n): the chance that each frame shows each kind of figure."""
     logits = np.ascontiguousarray(cues[:, FIGURE].T)
-    odds = np.exp(logits - logits.max(0))
-    return odds / odds.sum(0)
+    odds = np.exp(logits - np.maximum.reduce(logits))
+    return odds / np.add.reduce(odds)
 
 
 def view_basis(views: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ BODY_BANDS = (ROW_PAIRS.T @ _bands(8))[np.r_[np.tile(np.arange(32), 40), np.aran
 BODY_BANDS /= BODY_BANDS.sum(0)
 # Chosen by cross-validation over training people; halving or doubling one costs under a point.
 CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT = 1.0, 0.07, 0.1
+CORNER_ROWS = 24
+WEIGHTS = np.float32([CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT]).repeat([CORNER_ROWS * 32, 16 * 32, 32 * 12])
 
 
 class Outlines:
@@ -47,9 +49,7 @@ def describe(segments: Sequence[Segment]) -> np.ndarray:
 
 def _describe(segment: Segment) -> np.ndarray:
     corners, extents = kernels.outline(segment.shapes)
-    blocks = (
-        CORNER_WEIGHT * np.sqrt(corners.reshape(-1, 64) @ ROW_PAIRS),  # a count's root has an even variance
-        EXTENT_WEIGHT * (extents.reshape(-1, 64) @ ROW_PAIRS),
-        GEI_WEIGHT * (ROW_PAIRS.T @ segment.gei @ COLUMN_BANDS),
-    )
-    return np.concatenate([block.ravel() for block in blocks])
+    # A count's root has an even variance.
+    rows = np.concatenate([corners.reshape(-1, 64), extents.reshape(-1, 64)]) @ ROW_PAIRS
+    np.sqrt(rows[:CORNER_ROWS], out=rows[:CORNER_ROWS])
+    return WEIGHTS * np.concatenate([rows, ROW_PAIRS.T @ (segment.gei @ COLUMN_BANDS)], None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitcore import kernels
+from gaitcore.freeview.weights import phase_shares
 from gaitcore.io.files import DEFAULT_FPS
 
 # A lone GEI is cut at this many grey levels to stand in for frames.
@@ -47,9 +48,8 @@ class Segment:
         """
         if self.bits is None:
             return np.asarray(self.energy, np.float32)
-        time = np.arange(len(self.bits)) if self.frames is None else self.frames - self.frames[0]
-        weights = 1 / (time // self.period + (time[-1] - time) // self.period + 1)
-        return kernels.pool(self.bits, weights[None] / weights.sum())[0]
+        time = np.arange(len(self.bits)) if self.frames is None else np.asarray(self.frames, np.int64)
+        return kernels.pool(self.bits, phase_shares(time, self.period))[0]
 
     @property
     def shapes(self) -> np.ndarray:

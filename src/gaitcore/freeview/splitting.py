@@ -5,6 +5,7 @@ treadmill, in a crop that follows the person, or under a camera whose motion is 
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -50,21 +51,24 @@ class Splitter:
         if view is not None:
             return [self._segment(0, len(self.frames), view, "given")]
         frames = self.frames
-        gaps = ((frames[1:] - frames[:-1] > self.rhythm.period).nonzero()[0] + 1).tolist()
+        gaps = []
+        if frames.item(-1) - frames.item(0) >= len(frames):
+            gaps = (np.flatnonzero(np.diff(frames) > self.rhythm.period) + 1).tolist()
         found = [one for ends in pairwise([0, *gaps, len(frames)]) for one in self._unbroken(*ends)]
         least = min(max(segment.cycles for segment in found), FEWEST_CYCLES)
         return [segment for segment in found if segment.cycles >= least]
 
     def _unbroken(self, first: int, last: int) -> Iterator[Segment]:
         """The segments of rows that have no long gap."""
-        elapsed = (1 / self.rhythm.periods[first:last]).cumsum()
-        total = float(elapsed[-1])
+        elapsed = np.add.accumulate(1 / self.rhythm.periods[first:last])
+        total = elapsed.item(-1)
         count = max(int(total), 1)
         # Whole cycles lie in the middle, and the frames left over join the outer two.
-        inner = (first + elapsed.searchsorted(np.arange(1, count) + (total - count) / 2)).tolist()
+        inner = (first + bisect_left(elapsed, cycle + (total - count) / 2) for cycle in range(1, count))
         edges = [first, *inner, last]
         lines = [self._sound_line(*ends, first, last) for ends in pairwise(edges)]
-        known = count if self.path is None else np.count_nonzero(np.isfinite(self.path[edges[:-1], 0]))
+        path = self.path
+        known = count if path is None else sum(math.isfinite(path.item(row, 0)) for row in edges[:-1])
         if count - lines.count(None) < max(AGREEING_SHARE * known, 1):
             yield from self._by_appearance(edges)
             return

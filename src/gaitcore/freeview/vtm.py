@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitcore.freeview.knots import hat_weights
+from gaitcore.freeview.weights import hat_weights
 from gaitcore.matching.lda import group_means
 
 KNOT_DEGREES = 18

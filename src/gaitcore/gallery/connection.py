@@ -36,7 +36,7 @@ class Connection:
     file_version: object = None
 
     def __init__(self, path: Path | None, cache_kib: int = READER_CACHE_KIB, tolerant: bool = False) -> None:
-        self._path = path
+        self._path, self._name = path, str(path)
         self._settings = [f"writable_schema = {tolerant}", *SETTINGS, f"cache_size = -{cache_kib}"]
         self._lock, self._closed = threading.RLock(), False
         self._sql: sqlite3.Connection | None = None
@@ -61,7 +61,7 @@ class Connection:
             self._sql = self._sql or self._connect(":memory:")
         else:
             with reading(self._path):
-                inode = self._path.stat().st_ino
+                inode = os.stat(self._name).st_ino  # noqa: PTH116 (a Path doubles the time)
                 if self._sql is None or inode != self.file_version:  # another file was moved over it
                     self._disconnect()
                     wal.discard_foreign_log(path := self._path.resolve())

@@ -245,11 +245,11 @@ class CameraWalk(Walk):
         splitter = Splitter(chosen.bits, chosen.frames, chosen.cues, rhythm, chosen.fps, path)
         segments = splitter.segments(view)
         traced = path is not None and any(segment.view_source == "trajectory" for segment in segments)
-        start, last = kept.frames[[0, -1]].tolist()
+        start, last = kept.frames.item(0), kept.frames.item(-1)
         return cls(
             source=source, period=rhythm.period, fps=fps, start=start, stop=last + 1, track=track,
             quality=quality, notes=notes, segments=segments, nac=rhythm.nac,
-            path=np.column_stack([chosen.frames, path]) if traced and path is not None else None,
+            path=np.concatenate([chosen.frames[:, None], path], 1) if traced and path is not None else None,
         )  # fmt: skip
 
     @classmethod

@@ -3,6 +3,7 @@ import pytest
 
 from gaitcore.freeview.peaks import best_peak
 from gaitcore.freeview.regression import velocity
+from gaitcore.freeview.weights import hat_weights, phase_shares
 
 
 def naive_peak(curve, periods, prior):
@@ -35,3 +36,15 @@ def test_velocity_is_the_slope_of_least_squares():
     path, frames = np.random.default_rng(0).normal(size=(5, 2)), np.array([3, 4, 9, 10, 20])
     assert velocity(path, frames) == pytest.approx(np.polyfit(frames, path, 1)[0])
     assert velocity(path[:1], frames[:1]) == (0, 0)
+
+
+@pytest.mark.parametrize("period", [7, 26.3])
+def test_frames_at_one_phase_share_one_weight(period):
+    frames = np.r_[5:40, 44:80]
+    weights = 1 / ((frames - 5) // period + (79 - frames) // period + 1)
+    assert phase_shares(frames, period)[0] == pytest.approx(weights / weights.sum())
+
+
+def test_hat_weights_interpolate():
+    places, values = np.array([0, 7.5, 18, 54]), np.array([3, -1, 4, 9])
+    assert hat_weights(places, 18, 4) @ values == pytest.approx(np.interp(places, [0, 18, 36, 54], values))
