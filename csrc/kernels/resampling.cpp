@@ -13,6 +13,8 @@ using Colour = VectorOf<float, 16>::type;  // blue, green, red, and a lane that 
 
 // The logit of what lies outside a crop.
 constexpr float kOutside = -4;
+// The sum of this many rows fits 16 bits.
+constexpr int kLargestBlock = 256;
 
 Colour colour_at(const float* from) {
   Colour colour;
@@ -31,7 +33,7 @@ struct Axis {
   std::vector<Sample> samples;
 
   Axis(double start, double step, int count, int limit) : size(1), samples(count) {
-    while (2 * size <= step && 2 * size <= limit) size *= 2;
+    while (2 * size <= step && 2 * size <= std::min(limit, kLargestBlock)) size *= 2;
     first = std::clamp(start, 0.0, 1.0 * limit);
     first -= first >= size ? size : 0;
     blocks =
@@ -46,11 +48,26 @@ struct Axis {
   }
 };
 
-void accumulate(const uint8_t* __restrict from, float weight, ptrdiff_t count, float* __restrict to) {
-  ptrdiff_t i = 0;
-  for (; i + kLanes<float> <= count; i += kLanes<float>)
-    store(to + i, load(to + i) + weight * load_bytes(from + i));
-  for (; i < count; ++i) to[i] += weight * from[i];
+// The sums of `count` rows, which lie `step` bytes apart. The rows that follow are fetched meanwhile.
+void sum_rows(const uint8_t* __restrict from, ptrdiff_t step, int count, ptrdiff_t span,
+              uint16_t* __restrict sums) {
+  for (int row = 0; row < count; ++row, from += step) {
+    for (ptrdiff_t i = 0; i < span; i += 64) __builtin_prefetch(from + 4 * step + i);
+    if (row) {
+      for (ptrdiff_t i = 0; i < span; ++i) sums[i] += from[i];
+    } else {
+      std::copy_n(from, span, sums);
+    }
+  }
+}
+
+// Gives each BGR pixel the sum of the block of `pitch` values that starts there, which needs no shuffling.
+template <class T>
+void sum_across(T* values, ptrdiff_t pitch, ptrdiff_t span) {
+  for (ptrdiff_t step = 3; step < pitch; step *= 2) {
+    for (ptrdiff_t i = 0; i < span; i += kLanes<T>)
+      store(values + i, load(values + i) + load(values + i + step));
+  }
 }
 
 // The first and one past the last of `count` items that pass `test`.
@@ -84,35 +101,34 @@ void crop(const uint8_t* frame, int frame_height, int frame_width, const Window&
   const Axis across(window.left, window.step, width, frame_width),
       down(window.top, window.step, height, frame_height);
   const ptrdiff_t span = ptrdiff_t{3} * across.blocks * across.size;
-  // A row of the frame's columns, of blocks, and of the crop. Each has room for reading past its end.
-  std::vector<float> row(span + 10), blocks(across.size > 1 ? 3 * across.blocks + 10 : 0),
-      colours(3 * width + 16);
+  // A row of the frame, between blocks of zeros, and one of the crop. Each has room for a last vector.
+  const ptrdiff_t pitch = 3 * across.size;
+  std::vector<float> row(span + 3 * pitch + 16), colours(3 * width + 16);
   std::vector<uint8_t> bytes(colours.size());
   const Colour gain = {gains[0], gains[1], gains[2], 0};
-  for (int y = 0; y < height; ++y) {
+  std::vector<uint16_t> upper(span), lower(span);
+  const auto sum_block = [&](int block, std::vector<uint16_t>& sums) {
+    if (block < 1 || block > down.blocks) return std::fill(sums.begin(), sums.end(), 0);
+    const ptrdiff_t line = down.first + (block - 1) * down.size;
+    sum_rows(frame + 3 * (line * frame_width + across.first), 3 * frame_width, down.size, span, sums.data());
+  };
+  for (int y = 0, known = -2; y < height; ++y) {
     const Axis::Sample sample = down.samples[y];
-    std::fill(row.begin(), row.end(), 0);
-    for (int side = 0; side < 2; ++side) {
-      const int block = sample.block + side - 1;
-      for (int i = 0; i < down.size && block >= 0 && block < down.blocks; ++i) {
-        const ptrdiff_t line = down.first + block * down.size + i;
-        accumulate(frame + 3 * (line * frame_width + across.first), sample.weights[side], span, &row[3]);
-      }
+    if (sample.block != known) {
+      sample.block == known + 1 ? upper.swap(lower) : sum_block(sample.block, upper);
+      sum_block((known = sample.block) + 1, lower);
     }
-    const float* from = row.data();
-    if (across.size > 1) {
-      for (ptrdiff_t block = 0; block < across.blocks; ++block) {
-        Colour sum{};
-        for (int i = 0; i < across.size; ++i) sum += colour_at(from + 3 * (1 + block * across.size + i));
-        std::memcpy(&blocks[3 * (1 + block)], &sum, sizeof sum);
-      }
-      blocks[3 * (1 + across.blocks)] = 0;
-      from = blocks.data();
-    }
+    std::transform(upper.begin(), upper.end(), lower.begin(), &row[pitch],
+                   [=](uint16_t above, uint16_t below) {
+                     return sample.weights[0] * above + sample.weights[1] * below;
+                   });
+    float* from = row.data();
+    std::fill_n(from, pitch, 0);
+    sum_across(from, pitch, pitch + span);
     float* to = colours.data();
     for (const auto& [block, weights, inside] : across.samples) {
       const Colour colour =
-          weights[0] * colour_at(from + 3 * block) + weights[1] * colour_at(from + 3 * block + 3);
+          weights[0] * colour_at(from + pitch * block) + weights[1] * colour_at(from + pitch * (block + 1));
       const Colour level = gain * colour + (beyond - beyond * sample.inside * inside);
       std::memcpy(to, &level, sizeof level);
       to += 3;
@@ -123,27 +139,18 @@ void crop(const uint8_t* frame, int frame_height, int frame_width, const Window&
 }
 
 void shrink(const uint8_t* picture, ptrdiff_t row_bytes, int times, int height, int width, uint8_t* out) {
-  constexpr int kShorts = kLanes<uint16_t>;
   const ptrdiff_t size = 1 << times, span = 3 * size * width;
-  std::vector<uint16_t> memory(span + 3 * size + kShorts);
-  std::vector<uint8_t> bytes(span), row(3 * width + 1);
+  const uint16_t half = size * size / 2;
+  std::vector<uint16_t> sums(span + 3 * size + kLanes<uint16_t>);
+  std::vector<uint8_t> means(span), row(3 * width + 1);
   for (ptrdiff_t y = 0; y < height; ++y) {
-    uint16_t* __restrict sums = memory.data();
-    std::fill_n(sums, span, 0);
-    for (ptrdiff_t line = size * y; line < size * (y + 1); line += 2) {
-      const uint8_t* __restrict from = picture + line * row_bytes;
-      for (ptrdiff_t i = 0; i < span; ++i) sums[i] += from[i] + from[i + row_bytes];
-    }
-    // Every pixel gets the sum of the block that starts there, which needs no shuffling of channels.
-    for (ptrdiff_t step = 3; step < 3 * size; step *= 2) {
-      for (ptrdiff_t i = 0; i < span; i += kShorts) {
-        const auto both = load(sums + i) + load(sums + i + step);
-        store(sums + i, 2 * step < 3 * size ? both : (both + uint16_t(size * size / 2)) >> 2 * times);
-      }
-    }
-    uint8_t* __restrict means = bytes.data(), * __restrict to = row.data();
-    std::copy_n(sums, span, means);
-    for (ptrdiff_t x = 0; x < width; ++x) std::memcpy(to + 3 * x, means + 3 * size * x, 4);
+    sum_rows(picture + size * y * row_bytes, row_bytes, size, span, sums.data());
+    sum_across(sums.data(), 3 * size, span);
+    for (ptrdiff_t i = 0; i < span; i += kLanes<uint16_t>)
+      store(&sums[i], (load(&sums[i]) + half) >> 2 * times);
+    std::copy_n(sums.begin(), span, means.begin());
+    uint8_t *const from = means.data(), *const to = row.data();
+    for (ptrdiff_t x = 0; x < width; ++x) std::memcpy(to + 3 * x, from + 3 * size * x, 4);
     out = std::copy_n(to, 3 * width, out);
   }
 }

@@ -25,7 +25,9 @@ BODY_BANDS /= BODY_BANDS.sum(0)
 # Chosen by cross-validation over training people; halving or doubling one costs under a point.
 CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT = 1.0, 0.07, 0.1
 CORNER_ROWS = 24
-WEIGHTS = np.float32([CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT]).repeat([CORNER_ROWS * 32, 16 * 32, 32 * 12])
+WEIGHTS = np.repeat(
+    np.array([CORNER_WEIGHT, EXTENT_WEIGHT, GEI_WEIGHT], np.float32), [CORNER_ROWS * 32, 16 * 32, 32 * 12]
+)
 
 
 class Outlines:

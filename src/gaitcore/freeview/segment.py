@@ -77,8 +77,7 @@ class Segment:
         """This segment with another view, mirrored if that changes its side."""
         view = float(view) % 360
         same_side = (MIRRORED_FROM < view < MIRRORED_TO) == (MIRRORED_FROM < self.view < MIRRORED_TO)
-        seen = self if same_side else self.mirrored()
-        return Segment(**vars(seen) | {"view": view, "view_source": source})
+        return replace(self if same_side else self.mirrored(), view=view, view_source=source)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The stored form."""

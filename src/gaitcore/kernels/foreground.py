@@ -1,5 +1,6 @@
 """From the pixels that differ from the empty scene to a person's mask. Masks are uint8, 0 or 255."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ def solid_mask(pixels: Contrast) -> np.ndarray:
     return native.solid_mask(changed, soft)
 
 
-def clear_floor(mask: np.ndarray, pixels: Contrast, person: tuple[int, int, int, int]) -> None:
+def clear_floor(mask: np.ndarray, pixels: Contrast, person: Sequence[int]) -> None:
     """Erase from `mask` the faint shadow at the feet of a person's left, top, width and height."""
     strength = contiguous(pixels.strength, np.uint8, "strength")
     native.clear_floor(mask, strength, contiguous(pixels.shadowy, np.uint8, "shadowy"), person)

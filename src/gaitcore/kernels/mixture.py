@@ -19,7 +19,7 @@ class Mixture:
     def __init__(self, pixels: int, level: int, share: float, variance: float) -> None:
         self._share, self._variance = share, variance
         self._state = np.zeros((-(-pixels // BLOCK_PIXELS), COMPONENTS, 5, BLOCK_PIXELS), np.float32)
-        self._state[:, 0] = [[1], [variance], [level], [level], [level]]
+        self._state[:, 0] = np.array([1, variance, level, level, level])[:, None]
 
     def update(self, picture: ArrayLike, rate: float) -> np.ndarray:
         """Learn a BGR `picture` at a `rate` of up to 0.5. Gives 255 where it was not background, else 0."""

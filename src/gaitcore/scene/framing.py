@@ -1,6 +1,7 @@
 """Which part of a camera's frames is analysed, and at what size."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -36,7 +37,7 @@ class Framing(NamedTuple):
         height, width = samples[0].shape[:2]
         left, top, right, bottom = 0, 0, width, height
         if trim:
-            lit = np.max([grey(sample) for sample in samples], 0) > BLACK
+            lit = reduce(np.maximum, map(grey, samples)) > BLACK
             left, right = _bar(lit.T), width - _bar(lit.T[::-1])
             top, bottom = _bar(lit[:, left:right]), height - _bar(lit[::-1, left:right])
         return cls(

@@ -52,7 +52,9 @@ def halvings(shape: Sequence[int], pixels: int) -> int:
 
 
 def enlarge(image: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST)
+    """By repeating pixels. Whole rows are copied, which OpenCV would look up pixel by pixel."""
+    wide = cv2.resize(image, (shape[1], len(image)), interpolation=cv2.INTER_NEAREST)
+    return wide.take(np.arange(shape[0]) * len(image) // shape[0], 0)
 
 
 def grey(image: np.ndarray) -> np.ndarray:
