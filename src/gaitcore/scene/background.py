@@ -15,7 +15,7 @@ from gaitcore.kernels.contrast import Contrast, contrast
 from gaitcore.kernels.mixture import Mixture
 from gaitcore.scene.images import SQUARE, enlarge, grey, halve, halvings, outlines, scaled
 from gaitcore.scene.outline import outline
-from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, unrest
+from gaitcore.scene.plate import COARSE_PIXELS, estimate_plate, measure_gain, noise_limit
 from gaitcore.scene.registration import detail, measure_shift, shifted
 
 # The mixture's heaviest components, up to this share of the time, are the background.
@@ -29,7 +29,7 @@ SPECK = 16
 # A still camera is registered this often; one that has shaken, in every frame for so long.
 REGISTER_S, SHAKY_S = 0.15, 2.0
 # When this much of the picture differs for this long, the light or the view has changed for good.
-UPHEAVAL_SHARE, UPHEAVAL_S = 0.75, 0.5
+GLOBAL_CHANGE_SHARE, GLOBAL_CHANGE_S = 0.75, 0.5
 # Exposure is followed up to this factor at once; the plate takes it over beyond the second.
 MOST_GAIN, LASTING_GAIN = 5, 1.3
 # A person's outline is a far stronger edge in the frame than in the plate; a ghost's is not.
@@ -67,7 +67,7 @@ class Background:
         self._set_plate(self._before.copy())
         self._coarse_before = self._coarse.copy()
         self._people, self.changed = np.zeros_like(self._noise), np.zeros(self._coarse.shape[:2], np.uint8)
-        self._upset_s, self._age_s, self.gain = 0.0, math.inf, np.ones(3)
+        self._invalid_s, self._age_s, self.gain = 0.0, math.inf, np.ones(3)
         # The mixture's threshold is four standard deviations over three channels.
         variance = 3 * (self._contrast / 4) ** 2
         self._mixture = Mixture(self.changed.size, 128, BACKGROUND_SHARE, variance)
@@ -85,9 +85,9 @@ class Background:
         return self._shaky_s > 0
 
     @property
-    def upset(self) -> bool:
+    def invalid(self) -> bool:
         """Whether the whole picture has changed, so that subtraction means nothing."""
-        return self._upset_s > 0
+        return self._invalid_s > 0
 
     def coarsened(self, frame: np.ndarray) -> np.ndarray:
         return halve(frame, self._times)
@@ -100,15 +100,15 @@ class Background:
         difference = cv2.addWeighted(coarse, 1, self._coarse, -1, 128)
         self.changed = self._mixture.update(difference, min(self._rate * seconds, 0.5))
         self.quiet = cv2.countNonZero(self.changed) <= SPECK
-        upset = self._swing > MOST_GAIN or _everywhere(self.changed)
-        self._upset_s, self._age_s = self._upset_s + seconds if upset else 0, self._age_s + seconds
-        if self._upset_s > UPHEAVAL_S:
+        invalid = self._swing > MOST_GAIN or _everywhere(self.changed)
+        self._invalid_s, self._age_s = self._invalid_s + seconds if invalid else 0, self._age_s + seconds
+        if self._invalid_s > GLOBAL_CHANGE_S:
             self.restart([frame])
 
     def subtract(self, frame: np.ndarray) -> np.ndarray:
         """The foreground of the frame that was compared last, as 0 and 255."""
         mask = np.zeros(frame.shape[:2], np.uint8)
-        for area in () if self.upset else self._areas(self.changed):
+        for area in () if self.invalid else self._areas(self.changed):
             mask[area] = outline(self.contrast(frame, area))
         return mask
 
@@ -120,7 +120,7 @@ class Background:
         """Bring the plate up to date with `frame`, away from the mask of its `people`."""
         self._people = people
         interval_s = SHAKY_REFRESH_S if self.shaky else QUIET_REFRESH_S if self.quiet else REFRESH_S
-        if self._age_s >= interval_s and not self.upset:
+        if self._age_s >= interval_s and not self.invalid:
             if self._swing > LASTING_GAIN:
                 self.plate, self._before = scaled(self.plate, self.gain), scaled(self._before, self.gain)
                 self._coarse_before, self.gain = scaled(self._coarse_before, self.gain), np.ones(3)
@@ -133,7 +133,7 @@ class Background:
     def _follow_shake(self, frame: np.ndarray, coarse: np.ndarray, seconds: float) -> None:
         self._shaky_s, self._unregistered_s = self._shaky_s - seconds, self._unregistered_s + seconds
         self.shift = 0, 0
-        if not self.shaky and self._unregistered_s < REGISTER_S and not self.upset:
+        if not self.shaky and self._unregistered_s < REGISTER_S and not self.invalid:
             return
         self._unregistered_s = 0
         self.shift = x, y = measure_shift(self._detail, detail(coarse), self.scale)
@@ -159,18 +159,18 @@ class Background:
     def _refresh(self, frame: np.ndarray) -> None:
         self._forget_ghosts(frame)
         coarse = self.coarsened(frame)
-        stirring = grey(cv2.absdiff(coarse, self._coarse_before)) > self._contrast
+        moving = grey(cv2.absdiff(coarse, self._coarse_before)) > self._contrast
         # Flat shapes, such as a fluttering tape or an edge that has slipped, are let into the plate.
         upright = np.ones((max(12 >> self._times, 3), 1), np.uint8)
         changed = cv2.morphologyEx(self.changed, cv2.MORPH_OPEN, upright)
         people = cv2.morphologyEx(self.coarsened(self._people), cv2.MORPH_OPEN, upright)
-        moves = cv2.dilate(stirring.view(np.uint8), SQUARE, iterations=2)
+        moves = cv2.dilate(moving.view(np.uint8), SQUARE, iterations=2)
         busy = cv2.dilate(cv2.max(people, changed * moves), SQUARE, iterations=2 if self._times else 4)
         free = enlarge((busy == 0).view(np.uint8), frame.shape)
         # What has changed, keeps still and is nobody, such as a lamp's light, is the scene now.
         if (settled := changed * (busy == 0)).any():
             cv2.copyTo(frame, enlarge(settled, frame.shape), self.plate)
-        noise = cv2.threshold(unrest(frame, self.plate), 100, 0, cv2.THRESH_TRUNC)[1]
+        noise = cv2.threshold(noise_limit(frame, self.plate), 100, 0, cv2.THRESH_TRUNC)[1]
         cv2.copyTo(cv2.addWeighted(self._noise, 0.8, noise, 0.2, 0), free, self._noise)
         self._set_plate(cv2.copyTo(cv2.addWeighted(self.plate, 0.6, frame, 0.4, 0), free, self.plate))
         self._before, self._coarse_before, self._age_s = frame.copy(), coarse.copy(), 0
@@ -193,7 +193,7 @@ class Background:
 def _everywhere(mask: np.ndarray) -> bool:
     if cv2.countNonZero(mask) < mask.size / 8:
         return False
-    return bool(np.mean(cv2.resize(mask, (8, 6), interpolation=cv2.INTER_AREA) > 48) > UPHEAVAL_SHARE)
+    return bool(np.mean(cv2.resize(mask, (8, 6), interpolation=cv2.INTER_AREA) > 48) > GLOBAL_CHANGE_SHARE)
 
 
 def _sharpness(image: np.ndarray, contour: np.ndarray) -> float:

@@ -61,7 +61,7 @@ class NetworkFinder:
         subtracted = self._follow_by_subtraction(frame, seconds, hints, background if is_busy else None)
         established, tentative = list(subtracted.values()), list[Person]()
         boxes = [box for box in hints.expected if box not in subtracted]
-        followed = segment(frame, boxes, background, hurried=is_busy)
+        followed = segment(frame, boxes, background, quick=is_busy)
         for person, box in zip(followed, boxes, strict=True):
             if person.score > TRACKED_SCORE:
                 is_known = self._external or box in hints.settled
@@ -110,7 +110,7 @@ class NetworkFinder:
     ) -> list[Person]:
         found = suppress_doubles(list(self._detections(frame, seconds, background, known)))
         boxes = [box for _, box in found if all(box.distance(other) > SAME_PLACE for other in known)]
-        people = segment(frame, boxes[:MOST_NEWCOMERS], background, hurried=True)
+        people = segment(frame, boxes[:MOST_NEWCOMERS], background, quick=True)
         return [person for person in people if person.score > SURE_SCORE]
 
     def _detections(

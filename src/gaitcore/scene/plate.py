@@ -24,13 +24,13 @@ def measure_gain(frame: np.ndarray, plate: np.ndarray) -> np.ndarray:
     return np.partition(ratios, len(ratios) // 2, axis=0)[len(ratios) // 2].astype(float)
 
 
-def unrest(frame: np.ndarray, plate: np.ndarray) -> np.ndarray:
+def noise_limit(frame: np.ndarray, plate: np.ndarray) -> np.ndarray:
     """For each pixel, a difference from the plate that noise like this frame's would seldom reach."""
     return cv2.convertScaleAbs(cv2.blur(grey(cv2.absdiff(frame, plate)), (3, 3)), alpha=NOISE_MARGIN)
 
 
 def estimate_plate(samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's usual colour in BGR frames, and its `unrest`.
+    """Each pixel's usual colour in BGR frames, and its `noise_limit`.
 
     The colour is a median over time, in which moving figures weigh little. Someone who walks at the camera
     never uncovers what is behind them, so that part is painted in from around it.
@@ -47,7 +47,7 @@ def estimate_plate(samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarra
         count += agrees
     plate = cv2.convertScaleAbs(total / enlarge(count, total.shape)[..., None])
     # The second calmest of four frames: passers-by do not count, and nor does one lucky frame.
-    a, b, c, d = (unrest(frames[part * (len(frames) - 1) // 3], plate) for part in range(4))
+    a, b, c, d = (noise_limit(frames[part * (len(frames) - 1) // 3], plate) for part in range(4))
     noise = np.minimum(
         np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
     )

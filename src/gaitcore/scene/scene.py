@@ -63,7 +63,7 @@ class Scene:
             self.shift = self._motion.shift(self._last, picture, passed, people)
         elif was_lasting:
             background.restart([frame])
-        self.moved_s += passed * (self._motion.moving or background.upset)
+        self.moved_s += passed * (self._motion.moving or background.invalid)
         self._last = picture
 
     def learn(self, frame: np.ndarray, people: np.ndarray) -> None:

@@ -17,7 +17,7 @@ CROP_SIZES = ((48, 64), (64, 96), (80, 128))  # width and height
 FILL = 0.84  # the share of a crop's height that its person takes
 SURE_SCORE = 0.9  # from here on, it is a person
 BEYOND_FRAME = 128  # the grey of what lies outside the frame
-# A crop may shrink its person by this much before the next size is taken. In a hurry it may shrink by more
+# A crop may shrink its person by this much before the next size is taken. If `quick`, it may shrink by more
 # anyone whose edge subtraction can place afterwards.
 SHRINK, SHRINK_ALONE = 1.2, 2.0
 
@@ -27,14 +27,14 @@ def segment(
     boxes: Sequence[Box],
     background: Background | None = None,
     thorough: bool = False,
-    hurried: bool = False,
+    quick: bool = False,
 ) -> list[Person]:
     """What the network sees at each of `boxes` in a BGR `frame`; a low score means nobody.
 
     A `background` lets it see what differs from the empty scene. `thorough` takes the largest crop, and
-    averages it with its mirror image; `hurried` takes smaller crops.
+    averages it with its mirror image; `quick` takes smaller crops.
     """
-    shrinks = [SHRINK_ALONE if hurried and background and is_alone(box, boxes) else SHRINK for box in boxes]
+    shrinks = [SHRINK_ALONE if quick and background and is_alone(box, boxes) else SHRINK for box in boxes]
     sizes = [
         CROP_SIZES[-1] if thorough else _crop_size(box.height / shrink)
         for box, shrink in zip(boxes, shrinks, strict=True)

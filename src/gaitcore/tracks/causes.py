@@ -45,7 +45,7 @@ def why_nobody(video: Video | None, front_end: FrontEnd | None, settings: VideoS
         return "every frame is black; check the recording"
     if video and video.frame_count and video.frame_count < video.fps:
         return f"only {video.frame_count} frames, less than a second; record a walk of two seconds or more"
-    if front_end.scene and not front_end.stirred:
+    if front_end.scene and not front_end.saw_change:
         return (
             "nothing moves in it; the person must walk, and differ from the background by "
             f"{settings.contrast:g} grey levels (--contrast)"

@@ -68,7 +68,7 @@ class FrontEnd:
             self._finder = NetworkFinder(setup.fps, min_height, external)
         self.scene = None if masks else Scene(samples, settings.contrast, empty)
         self.finds_blobs = isinstance(self._finder, BlobFinder)
-        self.stirred = False  # whether anything has changed in the picture
+        self.saw_change = False  # whether anything has changed in the picture
         self._may_skip = isinstance(self._finder, NetworkFinder) and not (external or setup.gives_masks)
         self._tracker, self._number = Tracker(setup.fps, min_height), -1
         self._recorders: dict[int, Recorder] = {}
@@ -97,7 +97,7 @@ class FrontEnd:
         """Whether subtraction is all there is, and the camera's motion or the light has made it useless."""
         if self.scene is None or not self.finds_blobs:
             return False
-        return self.scene.background is None or self.scene.background.upset
+        return self.scene.background is None or self.scene.background.invalid
 
     def track(self, number: int) -> Track:
         return self._recorders[number].track(number, self._setup.fps)
@@ -139,7 +139,7 @@ class FrontEnd:
             scene.see(frame, number / self._setup.fps, expected, self._setup.gives_masks or self.finds_blobs)
             if (background := scene.background) and scene.checked and self._ignored:
                 self._ignored.clear(background.changed)
-            self.stirred = self.stirred or not (background and background.quiet)
+            self.saw_change = self.saw_change or not (background and background.quiet)
         settled = [target.box for target in targets if target.settled and (target.id or target.is_blob)]
         boxes = self._detections.find(number, image) if self._detections else None
         detections = None if boxes is None else list(map(self._framing.working_box, boxes))
