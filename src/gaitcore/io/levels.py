@@ -199,7 +199,7 @@ def _border(image: np.ndarray) -> np.ndarray:
 
 def _subsampled(image: np.ndarray) -> np.ndarray:
     step = -(-max(image.shape[:2]) // JUDGED_SIDE)
-    image = _opaque(image[::step, ::step])
+    image = _opaque(image[::step].take(np.arange(0, image.shape[1], step), 1) if step > 1 else image)
     return (
         image[..., 0].copy() if image.ndim == 3 and image.dtype == np.uint8 and _is_grey(image, 0) else image
     )
@@ -241,7 +241,7 @@ def _is_lossless(image: np.ndarray, contrast: np.ndarray) -> bool:
     """Whether the figure is patches of exactly equal pixels, which begin with a step and not a slope."""
     figure = contrast > 0
     inside = _inside(figure, 1)
-    repeated = (image[:, 1:] == image[:, :-1]).reshape(len(image), image.shape[1] - 1, -1).all(axis=2)
+    repeated = ~one_channel(np.atleast_3d(image[:, 1:] != image[:, :-1]))
     if not inside[:, 1:].any() or inside.all() or repeated[inside[:, 1:]].mean() < LOSSLESS_SHARE:
         return False
     edge = figure & ~inside

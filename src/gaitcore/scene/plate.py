@@ -45,7 +45,7 @@ def estimate_plate(samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarra
         agrees = (cv2.absdiff(coarse, usual) <= AGREEMENT).view(np.uint8)
         cv2.accumulate(frame, total, enlarge(agrees, frame.shape))
         count += agrees
-    plate = cv2.convertScaleAbs(total / enlarge(count, total.shape)[..., None])
+    plate = cv2.convertScaleAbs(total / enlarge(cv2.merge([count] * 3), total.shape))
     # The second calmest of four frames: passers-by do not count, and nor does one lucky frame.
     a, b, c, d = (noise_limit(frames[part * (len(frames) - 1) // 3], plate) for part in range(4))
     noise = np.minimum(

@@ -1,11 +1,10 @@
 """Register a frame with the plate, so that the plate follows a trembling camera."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from gaitcore.scene.images import grey
+from gaitcore.scene.mismatch import capped_difference
 
 # Differences are capped at this many grey levels, so that people count for little beside the scene.
 CAP = 12
@@ -32,14 +31,16 @@ def measure_shift(before: np.ndarray, after: np.ndarray, scale: int) -> tuple[in
     reach = min(height, width) // 8
     middle = before[reach : height - reach, reach : width - reach]
 
-    @cache
-    def errors(x: int, y: int) -> np.ndarray:
-        moved = after[reach + y : height - reach + y, reach + x : width - reach + x]
-        return cv2.threshold(cv2.absdiff(middle, moved), CAP, 0, cv2.THRESH_TRUNC)[1]
+    known: dict[tuple[int, int], float] = {}
 
-    @cache
+    def moved(x: int, y: int) -> np.ndarray:
+        return after[reach + y : height - reach + y, reach + x : width - reach + x]
+
     def mismatch(x: int, y: int) -> float:
-        return cv2.mean(errors(x, y))[0] + 0.5 if max(abs(x), abs(y)) <= reach else CAP + 1
+        if (x, y) not in known:
+            is_near = max(abs(x), abs(y)) <= reach
+            known[x, y] = capped_difference(middle, moved(x, y), CAP) + 0.5 if is_near else CAP + 1
+        return known[x, y]
 
     def refine(low: float, centre: float, high: float) -> float:
         """Where a V through three mismatches has its tip."""
@@ -54,11 +55,15 @@ def measure_shift(before: np.ndarray, after: np.ndarray, scale: int) -> tuple[in
         x, y = best
     if x or y:
         # A walker's shadow can drag the search along, but it improves only its own part of the picture.
-        still, moved = (
-            cv2.resize(errors(*at).astype(np.float32), (STRIPS, 1), interpolation=cv2.INTER_AREA)
-            for at in ((0, 0), (x, y))
+        still, better = (
+            cv2.resize(
+                cv2.absdiff(middle, other).clip(0, CAP).astype(np.float32),
+                (STRIPS, 1),
+                interpolation=cv2.INTER_AREA,
+            )
+            for other in (moved(0, 0), moved(x, y))
         )
-        if np.count_nonzero(moved < (1 - GAIN) * still) < 0.75 * STRIPS:
+        if np.count_nonzero(better < (1 - GAIN) * still) < 0.75 * STRIPS:
             return 0, 0
     across = x + refine(*(mismatch(x + i, y) for i in (-1, 0, 1)))
     down = y + refine(*(mismatch(x, y + j) for j in (-1, 0, 1)))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def capped_difference(one: np.ndarray, other: np.ndarray, cap: int) -> float: ...
