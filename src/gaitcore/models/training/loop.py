@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import torch
 
 from gaitcore.base.progress import tracked
-from gaitcore.models.training.muon import Muon
+from gaitcore.models.training.muon import HAS_BFLOAT16, Muon
 
 WARM_UP_STEPS = 20
 COOLING = 0.7  # the learning rate falls linearly to zero over this last share of the run
 BIAS_RATE = 0.15  # as a share of the weights' rate
-# bfloat16 is half as fast again where the CPU has it, and slower where it is emulated.
-HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def optimisers_for(network: torch.nn.Module, rate: float, decay: float) -> list[torch.optim.Optimizer]:

@@ -1,12 +1,14 @@
 """Muon (Jordan et al., 2024): momentum, with each matrix's step made nearly orthogonal.
 
-PyTorch's own works in bfloat16, which is slower than the gradient itself on a CPU that has to emulate it.
+PyTorch's own always works in bfloat16, which is slower than the gradient itself on a CPU that emulates it.
 """
 
 from collections.abc import Iterable
 
 import torch
 
+# bfloat16 is half as fast again where the CPU has it, and slower where it is emulated.
+HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 MOMENTUM = 0.9
 # The Newton-Schulz iteration: a few rounds of this odd polynomial take every singular value to about 1.
 ROUNDS, LINEAR, CUBIC, QUINTIC = 4, 3.4445, -4.775, 2.0315
@@ -16,11 +18,11 @@ def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
     """`matrix` with the same singular vectors, and singular values near 1."""
     if len(matrix) > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-7)
+    x = (matrix / (matrix.norm() + 1e-7)).to(torch.bfloat16 if HAS_BFLOAT16 else matrix.dtype)
     for _ in range(ROUNDS):
         gram = x @ x.T
         x = x.addmm(gram.addmm(gram, gram, beta=CUBIC, alpha=QUINTIC), x, beta=LINEAR)
-    return x
+    return x.to(matrix.dtype)
 
 
 class Muon(torch.optim.Optimizer):
