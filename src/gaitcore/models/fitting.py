@@ -34,7 +34,7 @@ VALIDATION_DIMS = 448
 ENOUGH_PEOPLE, ENOUGH_SEGMENTS, ENOUGH_VIEWS = 12, 1000, 5
 # A model of simulated walkers spreads real strangers about half as widely across views as at one, on
 # CASIA-B's people 001-024. Its own people do not show that.
-REAL_CROSS_VIEW_SPREAD = 0.7
+REAL_CROSS_VIEW_SPREAD = 0.55
 
 Recipes = Mapping[Extractor, Recipe]
 
