@@ -10,6 +10,7 @@ from gaitcore.matching.sphere import normalised
 from gaitcore.models import adapt as adapting
 from gaitcore.models.clustering import cluster_walks
 from gaitcore.models.model import built_in_model
+from gaitcore.models.site_check import Check
 
 VIEWS = 0, 36, 72, 108, 144, 180
 
@@ -75,12 +76,14 @@ def test_a_fit_that_does_worse_on_held_out_clusters_is_dropped(monkeypatch):
 
 
 def test_a_better_fit_is_kept_and_is_as_cautious_as_before(monkeypatch):
-    checks = iter([adapting.Check(0.9, 0.1, 0.1), adapting.Check(0.95, 0.0, 0.15)])
-    monkeypatch.setattr(adapting, "_check", lambda *_: next(checks))
+    old = built_in_model().strangers
+    unknown, before = Check(*[np.nan] * 4), Check(0.9, 0.1, 0.1, 0.1)
+    checks = iter([unknown, before, Check(0.95, old.mean, 1.5 * old.spread, 0.01)])
+    monkeypatch.setattr(adapting, "check", lambda *_: next(checks))
     model, (trial, whole) = adapted_with(monkeypatch, lambda model: model)
     assert trial < whole == model.people
-    assert model.strangers.mean == built_in_model().strangers.mean
-    assert model.strangers.spread == pytest.approx(1.5 * built_in_model().strangers.spread)
+    assert model.strangers.spread == pytest.approx(1.5 * old.spread)
+    assert model.strangers.cross_view_spread == pytest.approx(old.cross_view_spread / 1.5)
 
 
 def test_one_walk_of_each_person_changes_only_the_view_means():
@@ -88,4 +91,6 @@ def test_one_walk_of_each_person_changes_only_the_view_means():
     for new, old in zip(model.embedder.heads, built_in_model().embedder.heads, strict=True):
         assert np.array_equal(new.reduction.matrix, old.reduction.matrix)
         assert not np.allclose(new.reduction.means, old.reduction.means)
-    assert model.strangers == built_in_model().strangers
+    new, old = model.strangers, built_in_model().strangers
+    assert new.spread >= old.spread
+    assert new.spread * new.cross_view_spread > old.spread * old.cross_view_spread

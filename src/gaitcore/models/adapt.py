@@ -4,28 +4,24 @@ It takes off the site's view means, clusters the walks by person, and fits to th
 people. The fit is kept only if it does better on clusters that it has not seen.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
 from gaitcore.base.errors import GaitError
 from gaitcore.freeview.hubness import STRENGTH, TRAINED_NETWORK_STRENGTH
-from gaitcore.freeview.segment import Segment
 from gaitcore.freeview.vtm import knot_weights
-from gaitcore.matching import sphere
-from gaitcore.matching.strangers import Strangers, likeness
+from gaitcore.matching.strangers import Strangers
 from gaitcore.models.embedding import CameraEmbedder, views_of
 from gaitcore.models.fitting import fit_camera
 from gaitcore.models.model import Model, built_in_model
+from gaitcore.models.site_check import Site, check
 from gaitcore.models.training import can_train_networks
 from gaitcore.walks.groups import as_walks
 from gaitcore.walks.quality import POOR_BELOW
 from gaitcore.walks.walk import Walk
-
-if TYPE_CHECKING:
-    from gaitcore.models.clustering import Clusters
 
 # With fewer walks than this, a site's mean would mostly be the looks of whoever happened to walk.
 FEWEST_WALKS = 20
@@ -37,33 +33,8 @@ PRIOR_PEOPLE = 10
 # A smaller cluster may be chance, and teaches little. With fewer clusters than this, none can be held out.
 FEWEST_SEGMENTS, FEWEST_CLUSTERS = 4, 12
 HELD_OUT = 0.25  # the share of the clusters that check the fit
-MOST_CHECKED = 1500  # segments
-# The check compares views this far apart, where the site has them, since most mistakes are there.
-ACROSS_DEGREES = 30
 # This share of the network's steps comes before the check, and the rest is on all the clusters.
 TRIAL_STEPS = 0.5
-
-
-class Site(NamedTuple):
-    """Clustered segments."""
-
-    segments: list[Segment]
-    labels: np.ndarray  # numbered from 0
-    unsure: np.ndarray  # (clusters, clusters): whether two may be one person
-
-    def only(self, clusters: np.ndarray) -> "Site":
-        """The part in the `clusters` that this mask marks."""
-        rows = np.flatnonzero(clusters[self.labels])
-        labels = (np.cumsum(clusters) - 1)[self.labels[rows]]
-        return Site([self.segments[row] for row in rows], labels, self.unsure[np.ix_(clusters, clusters)])
-
-
-class Check(NamedTuple):
-    """How a model does on held-out clusters."""
-
-    separation: float  # the chance that a pair from one cluster is more alike than a pair of strangers
-    mean: float  # of strangers' likeness at one view
-    spread: float
 
 
 def adapt(walks: Iterable[Walk], model: Model | None = None, *, seed: int = 0) -> Model:
@@ -107,7 +78,10 @@ def adapt(walks: Iterable[Walk], model: Model | None = None, *, seed: int = 0) -
     model.templates(walks)  # in batches, with progress
     clusters = cluster_walks(walks, np.array([model.embed(walk) for walk in walks]))
     model = replace(model, embedder=_shrunk(centred, start, views, clusters.labels[owners]))
-    return _fitted_if_better(model, _site(segments, owners, clusters), rng)
+    site = Site(segments, clusters.labels[owners], clusters.unsure)
+    # Without the site's means, what is left of strangers differs more, most of all across views.
+    model = replace(model, strangers=check(model, site).widened(cast(Strangers, model.strangers)))
+    return _fitted_if_better(model, site.only(np.bincount(site.labels) >= FEWEST_SEGMENTS), rng)
 
 
 def _usable(walks: Iterable[Walk], rng: np.random.Generator) -> list[Walk]:
@@ -144,11 +118,6 @@ def _shrunk(
     return replace(centred, heads=heads)
 
 
-def _site(segments: Sequence[Segment], owners: np.ndarray, clusters: "Clusters") -> Site:
-    site = Site(list(segments), clusters.labels[owners], clusters.unsure)
-    return site.only(np.bincount(site.labels) >= FEWEST_SEGMENTS)
-
-
 def _fitted_if_better(model: Model, site: Site, rng: np.random.Generator) -> Model:
     if len(site.unsure) < FEWEST_CLUSTERS:
         return model
@@ -157,16 +126,10 @@ def _fitted_if_better(model: Model, site: Site, rng: np.random.Generator) -> Mod
         return model
     old = cast(Strangers, model.strangers)
     trial = _fit(model, site.only(seen), TRIAL_STEPS, old, rng)
-    before, after = (_check(each, site.only(held)) for each in (model, trial))
+    before, after = (check(each, site.only(held)) for each in (model, trial))
     if not after.separation > before.separation:
         return model
-    # Clustering merges the very look-alikes that a calibration must see, so the old one is kept, and widened.
-    strangers = replace(
-        old,
-        mean=old.mean + max(after.mean - before.mean, 0),
-        spread=old.spread * max(after.spread / before.spread, 1),
-    )
-    return _fit(trial, site, 1 - TRIAL_STEPS, strangers, rng)
+    return _fit(trial, site, 1 - TRIAL_STEPS, after.widened(old), rng)
 
 
 def _split(unsure: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -187,20 +150,6 @@ def _fit(model: Model, site: Site, share: float, strangers: Strangers, rng: np.r
         steps, seed = round(share * steps_for(len(site.segments))), int(rng.integers(2**32))
         network = train_network(site.segments, site.labels, network, seed, steps, site.unsure)
         strength = TRAINED_NETWORK_STRENGTH
-    return fit_camera(site.segments, site.labels, network, embedder.cadence, strangers, strength)
-
-
-def _check(model: Model, site: Site) -> Check:
-    rows = slice(None, None, -(-len(site.segments) // MOST_CHECKED))
-    segments, labels = site.segments[rows], site.labels[rows]
-    points, views = sphere.normalised(model.camera_embedder().embed(segments)), views_of(segments)
-    first, second = np.triu_indices(len(points), 1)
-    scores = likeness(sphere.chords((points @ points.T)[first, second]))
-    same, strangers = labels[first] == labels[second], ~site.unsure[labels[first], labels[second]]
-    across = abs(views[first] - views[second]) >= ACROSS_DEGREES
-    compared = across if min((same & across).sum(), (strangers & across).sum()) >= len(points) else True
-    positives, negatives = scores[same & compared], np.sort(scores[strangers & compared])
-    if len(near := scores[strangers & ~across]) < 2 or not len(positives):
-        return Check(np.nan, np.nan, np.nan)
-    separation = np.searchsorted(negatives, positives).mean() / len(negatives)
-    return Check(float(separation), float(near.mean()), float(near.std()))
+    return fit_camera(
+        site.segments, site.labels, network, embedder.cadence, strangers, strength, features=model.features
+    )
