@@ -10,11 +10,13 @@ from gaitcore.freeview.network import Network
 from gaitcore.models.files import BUILT_IN
 from gaitcore.models.fitting import LEARNT, fit_camera, usual_recipes
 from gaitcore.models.model import built_in_model
+from gaitcore.models.population import population_file, simulated_people
 from gaitcore.models.training import train
 from gaitcore.models.training.sites import Sites
 from gaitcore.walks.walk import RigWalk
 
 ON_ELLIPSOIDS, ON_ALL_BODIES = (1000, 9000), (520, 13_000)  # the network's two stages: sites, and steps
+SHIPPED = 40, 10  # the people who pad out a small training set, and the walks of each
 FITTED_SITES = range(10**6, 10**6 + 160)  # the network has not seen these
 # The simulator cannot show how steady real people's pace is, so this is set and not fitted.
 CADENCE = Cadence(usual=math.log(1.04), width=0.05, share=0.1)
@@ -46,6 +48,10 @@ def _camera(network: Network, sites: Sites) -> bytes:
     return fit_camera(segments, people, network, CADENCE, recipes=recipes, simulated=True).data
 
 
+def population(_: str) -> bytes:
+    return population_file(*simulated_people(*SHIPPED))
+
+
 def rig(_: str) -> bytes:
     from gaitcore.volumetric import simulated_templates
 
@@ -59,6 +65,7 @@ PARTS: dict[str, tuple[Callable[[str], bytes], str]] = {
     "quality": (quality, "quality"),
     "network": (network, "camera"),
     "camera": (camera, "camera"),
+    "population": (population, "population"),
     "rig": (rig, "rig"),
 }
 

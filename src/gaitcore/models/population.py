@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -27,18 +28,16 @@ def shipped_people() -> tuple[list[Segment], np.ndarray]:
     return segments, arrays["people"]
 
 
-def save_people(segments: Sequence[Segment], people: np.ndarray) -> None:
-    """Replace the shipped people. Each frame is stored as its change from the last, which deflates well."""
+def population_file(segments: Sequence[Segment], people: np.ndarray) -> bytes:
+    """The contents of FILE. Each frame is stored as its change from the last, which deflates well."""
     frames = np.concatenate([segment.shapes for segment in segments]).astype("<u8")
     frames[1:] ^= frames[:-1].copy()
     facts: dict[str, Any] = {
         name: [getattr(segment, name) for segment in segments] for name in ("view", "period", "fps")
     }
     facts |= {"lengths": [len(segment.shapes) for segment in segments], "people": people.tolist()}
-    with FILE.open("wb") as file:
-        changes = np.ascontiguousarray(frames.view(np.uint8).T)
-        np.savez_compressed(file, changes=changes, **facts)
-    shipped_people.cache_clear()
+    np.savez_compressed(file := BytesIO(), changes=np.ascontiguousarray(frames.view(np.uint8).T), **facts)
+    return file.getvalue()
 
 
 @lru_cache(1)
