@@ -46,7 +46,7 @@ def test_two_people_with_a_walk_each_give_a_cautious_model():
 
 
 @pytest.mark.parametrize(
-    ("people", "features"), [({}, "lda"), ({"a": [], "b": []}, "lda"), ({"a": "x.avi"}, "lda"), ({}, "deep")]
+    ("people", "features"), [({}, "lda"), ({"a": [], "b": []}, "lda"), ({"a": "x.avi"}, "lda"), ({}, "huge")]
 )
 def test_bad_training_input_is_refused(people, features):
     with pytest.raises(GaitError):

@@ -13,6 +13,7 @@ from gaitcore.base.errors import GaitError  # noqa: E402
 from gaitcore.base.progress import on_progress  # noqa: E402
 from gaitcore.freeview.corpus import simulated_segment  # noqa: E402
 from gaitcore.freeview.maps import segment_maps  # noqa: E402
+from gaitcore.freeview.network import Network  # noqa: E402
 from gaitcore.models.training import finetuning  # noqa: E402
 from gaitcore.models.training.augment import Augmentation  # noqa: E402
 from gaitcore.models.training.finetuning import train_network  # noqa: E402
@@ -38,14 +39,16 @@ def start():
 
 def test_the_export_computes_what_pytorch_does_and_weights_come_back(segments):
     maps = torch.tensor(np.array([segment_maps(segment) for segment in segments]))
-    layers, again = Layers(np.random.default_rng(0)), Layers(np.random.default_rng(1))
+    layers = Layers(np.random.default_rng(0))
     centred = layers(maps).detach()
     network = layers.to_network()
     np.testing.assert_allclose(network.extract(segments), layers.eval()(maps).detach().flatten(1), atol=0.02)
     assert b"layers.py" not in network.onnx
     assert b"value_ints" not in network.onnx  # OpenCV 4 cannot read them
-    again.load(network)
-    np.testing.assert_allclose(again(maps).detach(), centred, atol=0.1)
+    for widening in 1, 2:
+        again = Layers(np.random.default_rng(1), network, widening)
+        assert len(again.kernel0) == widening * len(layers.kernel0)
+        np.testing.assert_allclose(again(maps).detach(), centred, atol=0.1)
 
 
 def test_training_is_seeded_reports_progress_and_lowers_the_loss(segments, start):
@@ -92,7 +95,7 @@ def test_lone_geis_and_people_with_one_walk_can_train(segments, start):
 
 def test_a_persons_warp_is_shared_by_their_walks(segments):
     maps = np.tile(segment_maps(segments[0]), (2, 2, 1, 1, 1))
-    warped = Augmentation(2, 0, 0, 0, 0)(maps, np.full((2, 2), 90), np.random.default_rng(0))
+    warped = Augmentation(2, 0, 0, 0, 0, 0)(maps, np.full((2, 2), 90), np.random.default_rng(0))
     assert torch.equal(warped[0], warped[1])
     assert (warped[0] - warped[2]).abs().max() > 0.2
 
@@ -106,9 +109,27 @@ def test_a_model_of_many_steady_people_uses_their_cadence_and_keeps_it(monkeypat
     assert 0.9 < model.embed(walk) @ model.embed(hurried) < 0.97
 
 
+def test_a_deep_model_is_wider_survives_its_file_and_trains_further(monkeypatch, tmp_path):
+    monkeypatch.setattr(finetuning, "STEPS", {0: 2})
+    people = {str(person): [walk_of(person, 90, seed) for seed in range(2)] for person in range(4)}
+    gaitcore.train(people, "deep").save(tmp_path / "model")
+    model = gaitcore.load_model(tmp_path / "model")
+    wide, usual = (each.camera_embedder().network for each in (model, gaitcore.built_in_model()))
+    assert model.features == "deep"
+    own, again, other = (model.embed(walk_of(person, 90, seed)) for person, seed in ((5, 0), (5, 1), (6, 0)))
+    assert own @ again > own @ other + 0.2
+    rng = np.random.default_rng(0)
+    assert len(Layers(rng, wide).kernel2) == 3 * len(Layers(rng, usual).kernel2)
+
+
+def test_a_network_with_other_layers_is_refused(start):
+    other = Network(start.onnx.replace(b"kernel3", b"weight3"))
+    with pytest.raises(GaitError, match="other layers"):
+        Layers(np.random.default_rng(0), other)
+
+
 def test_a_network_of_format_1_trains_further(segments):
     old = gaitcore.load_model(Path(__file__).parent / "formats" / "1-net.gait").camera_embedder().network
-    layers, expected = Layers(np.random.default_rng(0)), old.extract(segments)
-    layers.load(old)
+    layers, expected = Layers(np.random.default_rng(0), old), old.extract(segments)
     found = layers(torch.tensor(np.array([segment_maps(segment) for segment in segments]))).detach()
     np.testing.assert_allclose(found, (expected - expected.mean(0)) / expected.std(0), atol=0.05)

@@ -8,6 +8,7 @@ import click
 from gaitcore.cli.datasets import cache_option, estimate_views_option, partition_option, read_and_list
 from gaitcore.cli.options import false_accept_option, reading_options, report_option
 from gaitcore.cli.output import emit, json_option
+from gaitcore.models.training import FEATURES
 
 if TYPE_CHECKING:
     from gaitcore.evaluate import Rate, Result, Score
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 )  # fmt: skip
 @partition_option
 @click.option("--model", type=click.Path(), help="Test this model and train none: a file, or 'built-in'.")
-@click.option("--features", type=click.Choice(["lda", "net"]), default="lda", help="What a protocol trains.")
+@click.option("--features", type=click.Choice(FEATURES), default="lda", help="What a protocol trains.")
 @false_accept_option
 @report_option
 @estimate_views_option

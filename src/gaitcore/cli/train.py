@@ -6,7 +6,7 @@ from gaitcore.cli.datasets import dataset_options, read_for_training
 from gaitcore.cli.options import model_output_option, reading_options
 from gaitcore.cli.output import emit, json_option
 from gaitcore.models.files import check_replaceable
-from gaitcore.models.training import train
+from gaitcore.models.training import FEATURES, train
 
 
 @click.command("train")
@@ -14,10 +14,10 @@ from gaitcore.models.training import train
 @model_output_option
 @click.option(
     "--features",
-    type=click.Choice(["lda", "net"]),
+    type=click.Choice(FEATURES),
     default="lda",
     show_default=True,
-    help="net is more accurate, and needs the train extra.",
+    help="net is more accurate, and deep the most. Both need the train extra.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For training the net.")
 @dataset_options

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from gaitcore.io.onnx import ATTRIBUTE, GRAPH, MODEL, NODE, TENSOR, fields
 
-# Both are over five times the bounds on the built-in network.
+# Both are over twice the bounds on a "deep" network.
 MOST_VALUES, MOST_MULTIPLICATIONS = 2**27, 2**34
 MOST_FIELDS = 4096  # in one protobuf message
 # No output of these is larger than their inputs together.

@@ -14,6 +14,8 @@ from gaitcore.models.rig import fit_rig
 from gaitcore.walks.groups import as_walks
 from gaitcore.walks.walk import Walk
 
+FEATURES = "lda", "net", "deep"
+
 
 def can_train_networks() -> bool:
     """Whether the `train` extra is installed."""
@@ -29,7 +31,8 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
         Each person's walks, by name. They decide the engine, and may have any views.
     features
         "lda" takes seconds. For one camera, "net" also trains the built-in network further, which takes
-        minutes and needs the `train` extra.
+        minutes and needs the `train` extra. "deep" makes it three times as wide first: it is the most
+        accurate, and trains about ten times as long.
     seed
         For the network's batches.
 
@@ -52,8 +55,8 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
     4
     """
     expect(people, Mapping, "a dictionary of names and walks")
-    if features not in ("lda", "net"):
-        raise GaitError(f"there are no features {features!r}; choose 'lda' or 'net'")
+    if features not in FEATURES:
+        raise GaitError(f"there are no features {features!r}; choose 'lda', 'net' or 'deep'")
     groups = [walks for walks in map(as_walks, people.values()) if walks]
     if len(groups) < 2:
         raise GaitError(f"training needs walks of two people or more, and got {len(groups)}")
@@ -65,7 +68,7 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
     ]
     samples, labels = [sample for sample, _ in rows], np.array([person for _, person in rows])
     if engines == {"rig"}:
-        if features == "net":
+        if features != "lda":
             raise GaitError("a rig has Radon features and no network; leave `features` at 'lda'")
         return fit_rig(samples, labels)
     if features == "lda":
@@ -73,10 +76,12 @@ def train(people: Mapping[str, Walk | Iterable[Walk]], features: str = "lda", *,
 
     if not can_train_networks():
         raise GaitError('training the network needs PyTorch and ONNX; run: pip install "gaitcore[train]"')
-    from gaitcore.models.training.finetuning import train_network
+    from gaitcore.models.training.finetuning import REGIMENS, train_network
 
     start, cadence = built_in_model().camera_embedder().network, Cadence.fit(samples, labels)
     # The new network has seen every person, so strangers are measured on the one it starts from.
     strangers = measure_strangers(samples, labels, usual_recipes(start), cadence)
-    network = train_network(samples, labels, start, seed)
-    return fit_camera(samples, labels, network, cadence, strangers, TRAINED_NETWORK_STRENGTH)
+    network = train_network(samples, labels, start, seed, regimen=REGIMENS[features])
+    return fit_camera(
+        samples, labels, network, cadence, strangers, TRAINED_NETWORK_STRENGTH, features=features
+    )

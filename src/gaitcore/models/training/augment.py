@@ -14,6 +14,7 @@ from gaitcore.freeview.maps import SHAPE
 
 _, HEIGHT, WIDTH = SHAPE
 ROWS = np.arange(HEIGHT) + 0.5
+LOCAL_GRID = 12, 9  # rows and columns of the points that move independently
 ORDERS = np.arange(5)[:, None]
 # A Fourier basis down the body. The sines leave the top and bottom rows in place.
 COSINES, SINES = (wave(np.pi * ORDERS * ROWS / HEIGHT) / np.sqrt(ORDERS.clip(1)) for wave in (np.cos, np.sin))
@@ -25,6 +26,7 @@ class Augmentation:
 
     person: float  # the strength of each person's warp
     walk: float  # and of each walk's
+    local: float  # in pixels: a walk's edges also move by about this much, each in its own way
     coats: float  # the share of walks whose trunk is padded out
     patches: float  # the share with a patch covered, as by a bag, or lost
     gei_only: float  # the share that keeps only its GEI
@@ -73,5 +75,7 @@ class Augmentation:
         rows, stretch, shift = (
             torch.from_numpy(a).float().reshape(-1, HEIGHT, 1) for a in (rows, stretch, shift)
         )
-        x = (2 * torch.arange(WIDTH) + 1 - WIDTH) / WIDTH * stretch + 2 * shift / WIDTH
-        return torch.stack([x, (2 * rows / HEIGHT - 1).expand_as(x)], -1)
+        coarse = torch.from_numpy(self.local * rng.standard_normal((views.size, 2, *LOCAL_GRID), np.float32))
+        across, down = functional.interpolate(coarse, (HEIGHT, WIDTH), mode="bicubic").unbind(1)
+        x = (torch.arange(WIDTH) + 0.5 - WIDTH / 2) * stretch + shift + across
+        return torch.stack([2 * x / WIDTH, 2 * (rows + down) / HEIGHT - 1], -1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,7 +21,6 @@ from gaitcore.models.training.losses import ClassifierHead, strip_loss
 
 # People in a batch, and walks of each.
 FEW_PEOPLE, MANY_PEOPLE = (24, 4), (32, 3)
-AUGMENTATION = Augmentation(person=1.5, walk=0.7, coats=0.1, patches=0.2, gei_only=0.02)
 # Beyond so many people, the warp of each body weakens, since it would hide how they really differ.
 WARPED_PEOPLE, LEAST_WARP = 24, 0.4
 # A stronger warp changes identity, so the classification loss is off.
@@ -29,7 +29,25 @@ MOST_WARP_TO_CLASSIFY = 0.6
 FRONTAL_WEIGHT, FRONTAL_DEGREES = 3, 14
 # The steps for so many segments. Longer training overfits the people and their clothes.
 STEPS = {60: 30, 2600: 1300, 8000: 1600, 30_000: 6000}
-RATE, CLASSIFIER_RATE, DECAY = 0.01, 0.003, 0.04
+CLASSIFIER_RATE, DECAY = 0.003, 0.04
+
+
+class Regimen(NamedTuple):
+    """How a network is trained further."""
+
+    widening: int  # its channels are multiplied by this
+    length: int  # and the usual steps by this
+    rate: float
+    augmentation: Augmentation
+
+
+REGIMENS = {
+    "net": Regimen(1, 1, 0.01, Augmentation(1.5, walk=0.7, local=0, coats=0.1, patches=0.2, gei_only=0.02)),
+    # More weights learn more people, and overfit them sooner, so the batches are changed more.
+    "deep": Regimen(
+        3, 2, 0.015, Augmentation(2, walk=0.7, local=0.25, coats=0.2, patches=0.3, gei_only=0.02)
+    ),
+}
 
 
 def steps_for(segments: int) -> int:
@@ -44,6 +62,7 @@ def train_network(
     seed: int = 0,
     steps: int | None = None,
     unsure: np.ndarray | None = None,
+    regimen: Regimen = REGIMENS["net"],
 ) -> Network:
     """Train `start` further, to tell people apart.
 
@@ -56,9 +75,11 @@ def train_network(
     seed
         For the batches.
     steps
-        By default, `steps_for` the segments.
+        By default, `steps_for` the segments, times the `regimen`'s length.
     unsure
         (people, people), in the order of the sorted labels: the pairs of labels that may be one person.
+    regimen
+        One of `REGIMENS`.
 
     Returns
     -------
@@ -73,13 +94,13 @@ def train_network(
     people = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     if len(people) < 2 or len(labels) != len(segments):
         raise GaitError("training needs segments of two people or more, and one label for each segment")
-    sampler, layers = _Sampler(segments, rng), Layers(rng, start)
+    sampler, layers = _Sampler(segments, rng), Layers(rng, start, regimen.widening)
     size, walks = MANY_PEOPLE if len(people) >= MANY_PEOPLE[0] else FEW_PEOPLE
     # Labels that may be one person count as one here.
     distinct = len(people) if unsure is None else (1 / unsure.sum(1)).sum()
     warp = np.clip(WARPED_PEOPLE / distinct, LEAST_WARP, 1)
-    augment = replace(AUGMENTATION, person=warp * AUGMENTATION.person)
-    optimisers, head = optimisers_for(layers, RATE, DECAY), None
+    augment = replace(regimen.augmentation, person=warp * regimen.augmentation.person)
+    optimisers, head = optimisers_for(layers, regimen.rate, DECAY), None
     if warp <= MOST_WARP_TO_CLASSIFY and unsure is None:
         head = ClassifierHead(len(people), rng)
         optimisers.append(torch.optim.Adam(head.parameters(), CLASSIFIER_RATE))
@@ -93,7 +114,7 @@ def train_network(
         targets = torch.from_numpy(who)
         return strip_loss(embeddings, targets, masked) + (head(embeddings, targets) if head else 0)
 
-    optimise(loss, optimisers, in_steps(steps or steps_for(len(segments))))
+    optimise(loss, optimisers, in_steps(steps or regimen.length * steps_for(len(segments))))
     return layers.to_network()
 
 

@@ -28,21 +28,27 @@ class Layers(torch.nn.Module):
     """Maps (n, *SHAPE) to embeddings (n, STRIPS × STRIP_DIMS), strip after strip.
 
     Layer i has the parameters `kernel{i}` and `bias{i}`, which keep these names in a stored network.
-    They are those of `start`, or else random.
+    They are those of `start`, or else random. With a `widening` above 1, each convolution has so many
+    times the channels. The new ones are random and at first unused, so the output is still that of `start`.
+
+    Raises
+    ------
+    GaitError
+        If `start` has other layers.
     """
 
-    def __init__(self, rng: np.random.Generator, start: Network | None = None) -> None:
+    def __init__(self, rng: np.random.Generator, start: Network | None = None, widening: int = 1) -> None:
         super().__init__()
-        inputs = [SHAPE[0], *(channels for channels, *_ in CONVOLUTIONS)]
-        shapes = [(out, inputs[i], tall, wide) for i, (out, tall, wide, _) in enumerate(CONVOLUTIONS)]
-        for layer, shape in enumerate([*shapes, (STRIPS * STRIP_DIMS, 2 * inputs[-1], 1, 1)]):
+        stored = _stored_weights(start) if start else []
+        channels = [len(bias) for _, bias in stored[:LAST]] or [count for count, *_ in CONVOLUTIONS]
+        for layer, shape in enumerate(_shapes([widening * count for count in channels])):
             kernel = torch.from_numpy(rng.standard_normal(shape, np.float32))
             kernel = (kernel * (2 / kernel[0].numel()) ** 0.5).contiguous(memory_format=torch.channels_last)
             self.register_parameter(f"kernel{layer}", torch.nn.Parameter(kernel))
             self.register_parameter(f"bias{layer}", torch.nn.Parameter(torch.zeros(len(kernel))))
         self.standardise = torch.nn.BatchNorm1d(STRIPS * STRIP_DIMS, affine=False)
-        if start:
-            self.load(start)
+        if stored:
+            self._take_over(stored)
 
     def weights(self, layer: int) -> tuple[torch.Tensor, torch.Tensor]:
         """The kernel and the bias of one layer."""
@@ -68,25 +74,42 @@ class Layers(torch.nn.Module):
         return Network(_exported(folded.half().eval()))
 
     @torch.no_grad()
-    def load(self, network: Network) -> None:
-        """Take over the weights of `network`. The standardisation is learnt anew.
-
-        Raises
-        ------
-        GaitError
-            If it has other layers.
-        """
-        stored = {tensor.name: tensor for tensor in onnx.load_from_string(network.onnx).graph.initializer}
-        for name, parameter in self.named_parameters():
-            if name not in stored or tuple(stored[name].dims) != parameter.shape:
-                raise GaitError(
-                    "the network has other layers than this release trains; start from the built-in one"
-                )
-            parameter.copy_(torch.tensor(numpy_helper.to_array(stored[name])))
+    def _take_over(self, stored: list[tuple[torch.Tensor, torch.Tensor]]) -> None:
+        """Put the `stored` kernels and biases in the first channels. The standardisation is learnt anew."""
+        for layer, (old_kernel, old_bias) in enumerate(stored):
+            (kernel, bias), outputs = self.weights(layer), len(old_bias)
+            kernel.mul_(old_kernel.std() / kernel.std())
+            kernel[:outputs], bias[:outputs] = 0, old_bias
+            pools = 2 if layer == LAST else 1  # the strips' means, and then their maxima
+            for new, old in zip(kernel.chunk(pools, 1), old_kernel.chunk(pools, 1), strict=True):
+                new[:outputs, : old.shape[1]] = old
         # The standardisation undoes any scale here, but the size of a step is relative to it.
         (before, _), (kernel, bias) = self.weights(LAST - 1), self.weights(LAST)
         kernel.mul_(before.flatten(1).norm(dim=1).mean() / kernel.norm(dim=1, keepdim=True))
         bias.zero_()
+
+
+def _shapes(channels: list[int]) -> list[tuple[int, ...]]:
+    """Of each layer's kernel, if the convolutions have so many `channels`."""
+    inputs = [SHAPE[0], *channels]
+    shapes = [(channels[i], inputs[i], tall, wide) for i, (_, tall, wide, _) in enumerate(CONVOLUTIONS)]
+    return [*shapes, (STRIPS * STRIP_DIMS, 2 * channels[-1], 1, 1)]
+
+
+def _stored_weights(network: Network) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    """The kernel and the bias of each layer."""
+    tensors = {
+        tensor.name: torch.tensor(numpy_helper.to_array(tensor)).float()
+        for tensor in onnx.load_from_string(network.onnx).graph.initializer
+    }
+    stored = [
+        (tensors.get(f"kernel{layer}", torch.empty(0)), tensors.get(f"bias{layer}", torch.empty(0)))
+        for layer in range(LAST + 1)
+    ]
+    shapes = _shapes([bias.numel() for _, bias in stored[:LAST]])
+    if [(kernel.shape, bias.shape) for kernel, bias in stored] != [(shape, shape[:1]) for shape in shapes]:
+        raise GaitError("the network has other layers than this release trains; start from the built-in one")
+    return stored
 
 
 def _exported(layers: Layers) -> bytes:

@@ -14,7 +14,7 @@ from gaitcore.models.training.sites import PEOPLE, VIEWS, Sites
 
 SITES_PER_BATCH, WALKS_PER_PERSON = 2, 4
 # Simulated people are plenty, so they need little warping.
-AUGMENTATION = Augmentation(person=0.3, walk=0.5, coats=0, patches=0.1, gei_only=0.03)
+AUGMENTATION = Augmentation(person=0.3, walk=0.5, local=0, coats=0, patches=0.1, gei_only=0.03)
 FRESH_RATE, FURTHER_RATE, DECAY = 0.02, 0.012, 0.04
 LEVELS = 127  # maps are kept as int8, which takes 1.6 MB a site
 
