@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -59,3 +60,13 @@ def test_threads_keep_the_order_nest_and_pass_errors_on(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         map_in_threads(lambda n: 1 / n, [1, 0, 2], "dividing")
     assert map_in_threads(lambda n: sum(map_in_threads(abs, range(n), "")), range(5), "") == [0, 0, 1, 3, 6]
+
+
+def test_a_limit_for_one_thread_leaves_the_others_alone():
+    before = threads.thread_count()
+    threads.set_thread_count(4)
+    try:
+        with ThreadPoolExecutor(1, initializer=threads.limit_this_thread, initargs=(2,)) as pool:
+            assert (pool.submit(threads.thread_count).result(), threads.thread_count()) == (2, 4)
+    finally:
+        threads.set_thread_count(before)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable
 
 from gaitcore.base.errors import ArrayError
@@ -11,11 +12,17 @@ VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECL
 
 _count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _listeners: list[Callable[[int], None]] = []
+_this_thread = threading.local()
 
 
 def thread_count() -> int:
     """How many threads gaitcore uses: by default, one for each core this process may run on."""
-    return _count
+    return min(_count, getattr(_this_thread, "most", _count))
+
+
+def limit_this_thread(count: int) -> None:
+    """Let the calling thread start no more than `count`, as one of several that share the cores."""
+    _this_thread.most = count
 
 
 def on_thread_count(listener: Callable[[int], None]) -> None:

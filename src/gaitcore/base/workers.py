@@ -9,9 +9,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import on_progress, tracked
@@ -56,17 +57,33 @@ def spread(
 
 def map_in_threads(job: Callable[[Item], Outcome], items: Sequence[Item], task: str) -> list[Outcome]:
     """`job(item)` for each item, in order, on all cores. It is for jobs that mostly release Python's lock."""
-    if thread_count() == 1 or not _cores_taken.acquire(blocking=False):
-        return [_run(job, [item])[0] for item in tracked(items, task, len(items))]
-    try:
-        # BLAS's own threads would spin on the cores that these need.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
+    with taking_cores() as are_free:
+        if not are_free:
+            return [_run(job, [item])[0] for item in tracked(items, task, len(items))]
+        with ThreadPoolExecutor(thread_count()) as pool:
             try:
                 return list(tracked(pool.map(job, items), task, len(items)))
             finally:
                 pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def taking_cores() -> Iterator[bool]:
+    """For work on threads of its own. Says whether there are several cores, which no such work has taken."""
+    if thread_count() == 1 or not _cores_taken.acquire(blocking=False):
+        yield False
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):  # its threads would spin on those cores
+            yield True
     finally:
         _cores_taken.release()
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """Those that are loaded by now, among them NumPy's BLAS. Finding them takes milliseconds."""
+    return ThreadpoolController()
 
 
 def _run(job: Callable[[Item], Outcome], batch: Sequence[Item]) -> list[Outcome]:

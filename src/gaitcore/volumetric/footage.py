@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitcore.base.threads import thread_count
+from gaitcore.base.threads import limit_this_thread, thread_count
 from gaitcore.geometry.camera import Camera
 from gaitcore.io.calibration import Calibration
 from gaitcore.io.files import ARRAY_SUFFIXES, DEFAULT_FPS, StrPath, suffix
@@ -78,7 +78,8 @@ class Footage:
             readers = map(_numbered, self.streams, _renumbering(self.streams))
             streams: list[Numbered] = [stack.enter_context(closing(reader)) for reader in readers]
             if (workers := self._workers()) > 0:
-                pool = ThreadPoolExecutor(workers)
+                share = max(thread_count() // len(streams), 1)  # for each video's decoder
+                pool = ThreadPoolExecutor(workers, initializer=limit_this_thread, initargs=(share,))
                 stack.callback(pool.shutdown, cancel_futures=True)
                 streams = [_read_ahead(stream, pool) for stream in streams]
             for number, masks, corrections in self._in_step(streams):

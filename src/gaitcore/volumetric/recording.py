@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gaitcore.base.errors import NoWalkError
 from gaitcore.base.progress import tracked
+from gaitcore.base.workers import taking_cores
 from gaitcore.io.calibration import Calibration, load_calibration
 from gaitcore.io.files import StrPath
 from gaitcore.volumetric.footage import open_footage
@@ -81,7 +82,7 @@ def read_rig(
         If nobody walks a whole gait cycle.
     """
     found: dict[int, RigTemplate | None] = {}
-    with _errors_naming(folder):
+    with _errors_naming(folder), taking_cores():
         footage = open_footage(folder, load_calibration(calibration), fps, video)
         rig = footage.tracker(settings)
         for number, masks in tracked(footage, "carving", footage.frame_count):
