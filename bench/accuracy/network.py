@@ -1,9 +1,9 @@
-"""`python -m bench.accuracy.network DATA [built-in] [adapted] [trained] [folds]`: docs/training.md."""
+"""`python -m bench.accuracy.network DATA [built-in] [adapted] [trained] [folds] [deep]`: docs/training.md."""
 
 import sys
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -34,9 +34,9 @@ def people_of(dataset, *ranges):
 
 
 @cache
-def trained_on(data, *ranges):
+def trained_on(data, features, *ranges):
     start, people = time.perf_counter(), people_of(read(data / "casia-b"), *ranges)
-    model = gaitcore.train(people, features="net")
+    model = gaitcore.train(people, features)
     print(f"training on {len(people)} people took {time.perf_counter() - start:.0f} s", flush=True)
     return model
 
@@ -65,20 +65,23 @@ def adapted(data):
 
 
 def trained(data):
-    report("trained on 24", read(data / "casia-b"), ["casia-b", "open-set"], trained_on(data, TRAINING))
+    report(
+        "trained on 24", read(data / "casia-b"), ["casia-b", "open-set"], trained_on(data, "net", TRAINING)
+    )
 
 
-def folds(data):
+def folds(data, features="net"):
     """Each half of people 025-074 is tested in turn, after training on everyone else."""
     casia_b, alone = read(data / "casia-b"), replace(CROSS_VIEW, train_people=0, test_people=25)
     for tested, other in FOLDS, FOLDS[::-1]:
         names = people_of(casia_b, tested)
         entries = [entry for entry in casia_b.tree.entries if entry.person in names]
         fold = replace(casia_b, tree=replace(casia_b.tree, entries=entries))
-        report("trained on 49", fold, [alone], trained_on(data, TRAINING, other))
+        report(f"{features}, trained on 49", fold, [alone], trained_on(data, features, TRAINING, other))
 
 
 if __name__ == "__main__":
     parts = {"built-in": built_in, "adapted": adapted, "trained": trained, "folds": folds}
+    parts["deep"] = partial(folds, features="deep")
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))
