@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <initializer_list>
+#include <optional>
 
 #include "runtime/target.h"
 
@@ -20,6 +21,17 @@ using Array = py::array_t<T, py::array::c_style>;
 void require(bool condition, const char* message);
 constexpr py::ssize_t kAny = -1;
 void require_shape(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape);
+
+// Releases the GIL for work on many frames. For a few, handing it to another thread and back takes longer.
+class ReleaseForFrames {
+ public:
+  explicit ReleaseForFrames(py::ssize_t count) {
+    if (count > 256) release_.emplace();
+  }
+
+ private:
+  std::optional<py::gil_scoped_release> release_;
+};
 
 // A static instance adds the submodule `_native.<name>`.
 struct Submodule {

@@ -17,7 +17,7 @@ static Array<float> network_maps_of(const Array<uint64_t>& frames, const Array<d
   require(frames.shape(0) > 0, "maps need a frame at least");
   Array<float> maps({kSide, kMapWidth, kMaps});
   {
-    py::gil_scoped_release release;
+    const ReleaseForFrames release(frames.shape(0));
     GAITCORE_CHOSEN(pooled_maps)(frames.data(), phases.data(), frames.shape(0), maps.mutable_data());
   }
   return maps;

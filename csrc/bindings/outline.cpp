@@ -9,7 +9,7 @@ static py::tuple statistics_of(const Array<uint64_t>& frames) {
   require(frames.shape(0) > 0, "bits must hold a frame");
   Array<float> corners({kCorners, 2, kSide}), extents({kExtents, kQuarters, kSide});
   {
-    py::gil_scoped_release release;
+    const ReleaseForFrames release(frames.shape(0));
     GAITCORE_CHOSEN(outline)(frames.data(), frames.shape(0), corners.mutable_data(), extents.mutable_data());
   }
   return py::make_tuple(corners, extents);

@@ -16,7 +16,7 @@ static Array<double> phases_of(const Array<uint64_t>& frames, const Array<int64_
           "the period must be a frame or more, the smoothing above 0, and neither above 100,000");
   Array<double> found(frames.shape(0));
   {
-    py::gil_scoped_release release;
+    const ReleaseForFrames release(frames.shape(0));
     GAITCORE_CHOSEN(gait_phases)(frames.data(), first, times.size(), period, smoothing, found.mutable_data());
   }
   return found;

@@ -9,7 +9,7 @@ static Array<float> maps_of(const Array<uint64_t>& frames, const Array<float>& w
   require_shape(weights, "weights", {kAny, frames.shape(0)});
   Array<float> maps({weights.shape(0), py::ssize_t{kSide}, py::ssize_t{kSide}});
   {
-    py::gil_scoped_release release;
+    const ReleaseForFrames release(frames.shape(0));
     GAITCORE_CHOSEN(pool)(frames.data(), frames.shape(0), weights.data(), weights.shape(0),
                           maps.mutable_data());
   }

@@ -15,7 +15,7 @@ from gaitcore.freeview.strip_layers import strip_network
 from gaitcore.kernels.network import IntegerNetwork
 
 # So many segments make one call, in which other threads have Python's lock.
-AT_ONCE = 32
+AT_ONCE = 64
 
 
 class Network:
