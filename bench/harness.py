@@ -18,10 +18,10 @@ from threadpoolctl import threadpool_limits
 from gaitcore.base.threads import set_thread_count
 
 CORES = sorted(os.sched_getaffinity(0))
-# Work is repeated for this long, and at least twice more; its best time counts.
-REPEAT_S = 0.25
+# The work and its peers take so many turns, since a shared machine's speed drifts. The best time counts.
+TURNS, TURN_S = 3, 0.2
 # Work slower than this runs once: warming up no longer matters.
-ONCE_S = 3
+ONCE_S = 6
 MB = 1e6
 
 Work = Callable[[], Any]
@@ -86,7 +86,7 @@ def gaitcore_command(*arguments: Any) -> Command:
     return Command(sys.executable, "-m", "gaitcore", *arguments)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Measure:
     output: Any
     seconds: float
@@ -130,24 +130,32 @@ def watched(work: Work) -> tuple[Any, int]:
     return work(), max(resident_bytes("VmHWM") - before, 0)
 
 
-def measure(work: Work) -> Measure:
+def timed(work: Work) -> float:
     start = time.perf_counter()
-    output, peak_bytes = watched(work)
-    times = [time.perf_counter() - start]
-    stop = time.perf_counter() + REPEAT_S
-    while times[0] < ONCE_S and (len(times) < 3 or time.perf_counter() < stop):
+    work()
+    return time.perf_counter() - start
+
+
+def measure(works: list[Work]) -> list[Measure]:
+    measures = []
+    for work in works:
         start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return Measure(output, min(times), peak_bytes)
+        output, peak_bytes = watched(work)
+        measures.append(Measure(output, time.perf_counter() - start, peak_bytes))
+    for _ in range(TURNS):
+        for work, best in zip(works, measures, strict=True):
+            stop = time.perf_counter() + TURN_S
+            while best.seconds < ONCE_S and time.perf_counter() < stop:
+                best.seconds = min(best.seconds, timed(work))
+    return measures
 
 
 def run(case: Case) -> Iterator[Row]:
     """Measure a case on one thread, then on all cores."""
     for threads in sorted({1, len(CORES) if case.all_cores else 1}):
         use_threads(threads)
-        ours = measure(case.ours)
-        peers = {name: measure(work) for name, work in case.peers.items()}
+        ours, *theirs = measure([case.ours, *case.peers.values()])
+        peers = dict(zip(case.peers, theirs, strict=True))
         if not case.check(ours.output, *(peer.output for peer in peers.values())):
             raise AssertionError(f"{case.work}: the output is wrong on {threads} thread(s)")
         name = min(peers, key=lambda name: peers[name].seconds, default=None)
