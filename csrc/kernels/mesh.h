@@ -16,8 +16,8 @@ GAITCORE_DECLARE(void skin(const float* poses, const float* vertices, const std:
 
 struct Raster {
   int height, width;
-  std::int32_t* faces;  // (height, width): the nearest triangle; left as it is where there is none
-  float* nearness;      // (height, width): its inverse depth; zero on entry
+  std::int32_t* faces;  // (height, width): the nearest triangle, or -1
+  float* nearness;      // (height, width): its inverse depth, or 0
   float* barycentric;   // (height, width, 2): the weights of its second and third corners; may be null
 };
 

@@ -39,8 +39,8 @@ def rasterise(
     nearness = (depth > NEAREST_M) / np.maximum(depth, np.float32(NEAREST_M))
     shape = size[::-1]
     raster = Raster(
-        np.full(shape, -1, np.int32),
-        np.zeros(shape, np.float32),
+        np.empty(shape, np.int32),
+        np.empty(shape, np.float32),
         np.zeros((*shape, 2 * barycentric), np.float32),
     )
     projected = np.stack([x * nearness, y * nearness, nearness], 1)

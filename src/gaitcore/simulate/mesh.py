@@ -85,7 +85,7 @@ class Mesh:
             self.triangles[face_shades > 0],
             np.r_[face_shades[face_shades > 0], np.uint8(0)],
         )
-        return np.array([face_shades[rasterise(size, self.posed(pose), triangles).faces] for pose in poses])
+        return np.array([face_shades.take(rasterise(size, self.posed(pose), triangles).faces) for pose in poses])
 
 
 def tube_triangles(rings: int, sides: int) -> np.ndarray:
