@@ -58,7 +58,7 @@ def carving(setting: Setting) -> Iterator[Case]:
 
     def same(volumes: list, survivors: list) -> bool:
         ours = [np.flatnonzero(volume.dense()[:: setting.scale]) for volume in volumes]
-        return len(ours[0]) > 0 and all(map(np.array_equal, ours, survivors))
+        return len(ours[0]) > 0 and all(map(np.array_equal, ours, survivors, strict=True))
 
     yield Case(
         f"carve {FRAMES} {name} frames, 5×5×2.2 m at {100 * voxel_m:.2g} cm",

@@ -44,7 +44,6 @@ def test_the_export_computes_what_pytorch_does_and_weights_come_back(segments):
     network = layers.to_network()
     np.testing.assert_allclose(network.extract(segments), layers.eval()(maps).detach().flatten(1), atol=0.02)
     assert b"layers.py" not in network.onnx
-    assert b"value_ints" not in network.onnx  # OpenCV 4 cannot read them
     for widening in 1, 2:
         again = Layers(np.random.default_rng(1), network, widening)
         assert len(again.kernel0) == widening * len(layers.kernel0)

@@ -46,7 +46,9 @@ def test_people_keep_their_tracks_through_a_crossing_which_stays_out_of_their_si
     for track, masks in zip(tracks, truths, strict=True):
         assert errors(track, masks).max() < 15
         found, true = kernels.unpack(track.silhouettes.bits), kernels.unpack(align(masks).bits)
-        assert len(found) > 50 and min(map(overlap, found, true[track.silhouettes.frames])) > 0.55
+        assert (
+            len(found) > 50 and min(map(overlap, found, true[track.silhouettes.frames], strict=True)) > 0.55
+        )
         assert (
             track.silhouettes.boxes[:, 0].min() > 0 and track.silhouettes.boxes[:, 2].max() < frames.shape[2]
         )

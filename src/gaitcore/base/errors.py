@@ -30,7 +30,7 @@ class VersionError(GaitError):
     """A file was written by a later release."""
 
     @classmethod
-    def of(cls, path: object, found: int, known: int) -> "VersionError":
+    def of(cls, path: object, found: int, known: int) -> VersionError:
         return cls(f"{path}: its format is {found}, and this release reads up to {known}; upgrade gaitcore")
 
 

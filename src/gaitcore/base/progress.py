@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Listener = Callable[[str, int, int | None], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -33,7 +31,7 @@ def on_progress(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def tracked(items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, and report each to the listener, if there is one."""
     listener = _listener.get() or (lambda *_: None)
     done = 0

@@ -10,7 +10,7 @@ from gaitcore.base.errors import ArrayError
 # A library that is loaded later reads its limit from one of these.
 VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
-_count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_count = os.process_cpu_count() or 1
 _listeners: list[Callable[[int], None]] = []
 _this_thread = threading.local()
 

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, nullcontext
 from functools import cache
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
@@ -18,21 +19,18 @@ from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import on_progress, tracked
 from gaitcore.base.threads import set_thread_count, thread_count
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
 # Jobs travel in about this many batches, and never more than this many in one.
 BATCH = 64
 
 _cores_taken = threading.Lock()
 
 
-def spread(
+def spread[Item, Outcome](
     job: Callable[[Item], Outcome], items: Sequence[Item], executor: Executor | None = None
 ) -> Iterator[tuple[Item, Outcome]]:
     """Yield (item, job(item)) as the jobs end. The job, the items and the outcomes must be picklable."""
     size = min(len(items) // BATCH + 1, BATCH)
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    batches = list(batched(items, size, strict=False))
     workers = min(thread_count(), len(batches))
     if executor is None and workers <= 1:
         for batch in batches:
@@ -55,7 +53,9 @@ def spread(
                 future.cancel()
 
 
-def map_in_threads(job: Callable[[Item], Outcome], items: Sequence[Item], task: str) -> list[Outcome]:
+def map_in_threads[Item, Outcome](
+    job: Callable[[Item], Outcome], items: Sequence[Item], task: str
+) -> list[Outcome]:
     """`job(item)` for each item, in order, on all cores. It is for jobs that mostly release Python's lock."""
     with taking_cores() as are_free:
         if not are_free:
@@ -86,7 +86,7 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run(job: Callable[[Item], Outcome], batch: Sequence[Item]) -> list[Outcome]:
+def _run[Item, Outcome](job: Callable[[Item], Outcome], batch: Sequence[Item]) -> list[Outcome]:
     with on_progress(lambda *_: None):  # the caller reports the whole, not each job
         return [job(item) for item in batch]
 

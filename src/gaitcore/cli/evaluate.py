@@ -105,4 +105,7 @@ def percent(rate: "Rate | None") -> str:
 def columns(rows: list[list[str]]) -> list[str]:
     """Indented lines, with the first cell aligned left and the others right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return [
+        "  ".join(["", name.ljust(first), *map(str.rjust, cells, widths, strict=True)])
+        for name, *cells in rows
+    ]

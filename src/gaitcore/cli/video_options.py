@@ -31,7 +31,7 @@ def _regions(_context: click.Context, _option: click.Parameter, texts: tuple[str
 def _ratio(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
     try:
         return None if text is None else float(Fraction(text.replace(":", "/")))
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise click.BadParameter(f"{text!r} is no ratio; give one such as 16:9 or 1.78") from None
 
 

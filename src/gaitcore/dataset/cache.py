@@ -43,7 +43,7 @@ class WalkCache:
                 )
             self._database.execute("PRAGMA secure_delete = ON")
             return self
-        except (sqlite3.Error, FileError):
+        except sqlite3.Error, FileError:
             pass
         raise FileError(f"{self._path}: it exists and is not a cache, so it is kept; choose another name")
 

@@ -26,11 +26,11 @@ class Searches:
     genuine: np.ndarray  # the distance to the right person
     impostors: np.ndarray  # (rows, IMPOSTORS), NaN where there are fewer
 
-    def __getitem__(self, rows: np.ndarray) -> "Searches":
+    def __getitem__(self, rows: np.ndarray) -> Searches:
         return Searches(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @classmethod
-    def join(cls, parts: list["Searches"]) -> "Searches":
+    def join(cls, parts: list[Searches]) -> Searches:
         """The rows of all the `parts`."""
         return cls(
             *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))

@@ -34,7 +34,7 @@ class Plan:
         """The recordings that its trials use."""
         return {entry for trial in self.trials for entry in (*trial.train, *trial.gallery, *trial.probes)}
 
-    def untrained(self) -> "Plan":
+    def untrained(self) -> Plan:
         """The same galleries and probes, for a model that is already trained."""
         return replace(self, trials=[replace(trial, train=[]) for trial in self.trials])
 

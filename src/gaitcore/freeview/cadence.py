@@ -30,7 +30,7 @@ class Cadence(NamedTuple):
     share: float
 
     @classmethod
-    def fit(cls, segments: Sequence[Segment], people: np.ndarray) -> "Cadence | None":
+    def fit(cls, segments: Sequence[Segment], people: np.ndarray) -> Cadence | None:
         """None unless each person's own walks agree much better than different people's do."""
         logs = _log_periods(segments)
         logs, people = logs[np.isfinite(logs)], people[np.isfinite(logs)]

@@ -38,7 +38,7 @@ class Viewpoint(NamedTuple):
     path_m: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator, lowest: float = -10, highest: float = 190) -> "Viewpoint":
+    def random(cls, rng: np.random.Generator, lowest: float = -10, highest: float = 190) -> Viewpoint:
         """One at a view from `lowest` to `highest` degrees; those beyond 0 and 180 are clipped."""
         high, right, segmented = (rng.random(3) < (HIGH, FROM_THE_RIGHT, SEGMENTED)).tolist()
         view = float(np.clip(rng.uniform(lowest, highest), 0, 180))

@@ -61,7 +61,7 @@ class Perceptron:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Perceptron":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Perceptron:
         wide = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
         return cls([(wide[f"weights{index}"], wide[f"biases{index}"]) for index in range(len(wide) // 2)])
 

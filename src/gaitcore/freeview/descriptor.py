@@ -40,7 +40,7 @@ class Outlines:
         return {}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Outlines":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Outlines:
         return cls()
 
 

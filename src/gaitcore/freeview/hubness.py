@@ -20,7 +20,7 @@ class Hubness(NamedTuple):
     usual: np.ndarray  # (): the mean length of a training template along them
 
     @classmethod
-    def fit(cls, templates: np.ndarray, strength: float) -> "Hubness":
+    def fit(cls, templates: np.ndarray, strength: float) -> Hubness:
         """From training `templates` (n, dims). It keeps their second moments, and none of them."""
         variances, directions = np.linalg.eigh(templates.T @ templates / len(templates))
         axes = strength * directions[:, -AXES:] * np.sqrt(variances[-AXES:].clip(0))

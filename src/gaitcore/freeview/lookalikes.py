@@ -37,7 +37,7 @@ class Deviations(NamedTuple):
     outlines: np.ndarray  # (features,): soft-clipped to between -1 and 1
     point: np.ndarray  # (dims,): all heads after LDA, before any scaling to length 1; about 1 for most people
 
-    def at(self, rows: int | slice) -> "Deviations":
+    def at(self, rows: int | slice) -> Deviations:
         return Deviations(self.outlines[rows], self.point[rows])
 
 
@@ -58,12 +58,12 @@ class Pair(NamedTuple):
     gain: float = 1.0  # what products of the deviations are multiplied by, to be like one segment's
 
     @classmethod
-    def of(cls, probe: Deviations, enrolled: Enrolled) -> "Pair":
+    def of(cls, probe: Deviations, enrolled: Enrolled) -> Pair:
         site = enrolled.site
         return cls(Deviations(probe.outlines - site.outlines, probe.point - site.point), *enrolled[1:])
 
     @classmethod
-    def pooled(cls, pairs: Sequence["Pair"], shares: np.ndarray, diversity: float) -> "Pair":
+    def pooled(cls, pairs: Sequence[Pair], shares: np.ndarray, diversity: float) -> Pair:
         """The mean of several, in which noise cancels. `diversity` is how unlike their views are, 0 to 1."""
         probes, owns, variances, _ = zip(*pairs, strict=True)
         probe, own = (
@@ -91,7 +91,7 @@ class LookAlikes:
     tail_share: float = 0.5
 
     @classmethod
-    def beside(cls, ordinary_spread: float, mean: float) -> "LookAlikes":
+    def beside(cls, ordinary_spread: float, mean: float) -> LookAlikes:
         """For a model whose ordinary strangers have this spread."""
         return cls(mean, max(cls.spread, LEAST_SPREAD_SHARE * ordinary_spread))
 

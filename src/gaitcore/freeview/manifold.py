@@ -41,7 +41,7 @@ class ViewTable:
     @classmethod
     def of(
         cls, people: np.ndarray, views: np.ndarray, weights: np.ndarray, templates: np.ndarray
-    ) -> "ViewTable":
+    ) -> ViewTable:
         """From one row for each segment. `people` numbers them from 0."""
         shape = (int(people.max()) + 1, len(KNOTS))
         cells = people * len(KNOTS) + np.round(views / KNOT_DEGREES).astype(int)

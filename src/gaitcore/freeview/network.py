@@ -43,7 +43,7 @@ class Network:
         return {"onnx": np.frombuffer(self.onnx, np.uint8)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Network":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Network:
         return cls(arrays["onnx"].tobytes())
 
     def extract(self, segments: Sequence[Segment]) -> np.ndarray:

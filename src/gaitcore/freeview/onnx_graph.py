@@ -38,7 +38,7 @@ def check_graph(onnx: bytes, input_name: str, input_size: int) -> None:
     try:
         [graph] = _message(memoryview(onnx), MODEL)["graph"]
         values, multiplications = _cost(_message(graph, GRAPH), input_name, input_size)
-    except (LookupError, TypeError, ZeroDivisionError):
+    except LookupError, TypeError, ZeroDivisionError:
         raise ValueError("its graph cannot be read") from None
     if values > MOST_VALUES or multiplications > MOST_MULTIPLICATIONS:
         raise ValueError("its graph needs too much memory or time")

@@ -56,14 +56,14 @@ class Reduction:
     @classmethod
     def centring(
         cls, features: np.ndarray, views: np.ndarray, people: np.ndarray, recipe: Recipe
-    ) -> "Reduction":
+    ) -> Reduction:
         """The means and limits, with no matrix yet."""
         means = view_effects(features, views, people)
         spreads = (features - knot_weights(views) @ means).std(0)
         return cls(means, recipe.saturation * (spreads + FLOOR * spreads.mean()) + 1e-9, np.empty(0))
 
     @classmethod
-    def fit(cls, features: np.ndarray, views: np.ndarray, people: np.ndarray, recipe: Recipe) -> "Reduction":
+    def fit(cls, features: np.ndarray, views: np.ndarray, people: np.ndarray, recipe: Recipe) -> Reduction:
         blank = cls.centring(features, views, people, recipe)
         matrix = fit_lda(blank.soft_clipped(features, views), people, recipe.dims, recipe.shrinkage).matrix
         return replace(
@@ -81,13 +81,13 @@ class Reduction:
         """`features` (n, inputs), seen from folded `views` (n,), to (n, dims)."""
         return self.soft_clipped(features, views) @ self.matrix
 
-    def recentred(self, features: np.ndarray, views: np.ndarray) -> "Reduction":
+    def recentred(self, features: np.ndarray, views: np.ndarray) -> Reduction:
         """With the view means of other `features`, which need no names."""
         return replace(
             self, means=self.means + view_means(features - knot_weights(views) @ self.means, views)
         )
 
-    def regressed_onto(self, stand_ins: np.ndarray, features: np.ndarray, views: np.ndarray) -> "Reduction":
+    def regressed_onto(self, stand_ins: np.ndarray, features: np.ndarray, views: np.ndarray) -> Reduction:
         """One that takes `stand_ins`, such as a lone GEI's features, to where this one takes `features`."""
         moved = replace(self, means=self.means + view_means(stand_ins - features, views))
         inputs = moved.soft_clipped(stand_ins, views)

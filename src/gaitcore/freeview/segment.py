@@ -63,17 +63,17 @@ class Segment:
         """How many gait cycles it holds; a lone GEI counts as one."""
         return 1.0 if self.bits is None else len(self.bits) / self.period
 
-    def as_gei(self) -> "Segment":
+    def as_gei(self) -> Segment:
         """What is left of this segment when only its GEI is kept."""
         return replace(self, bits=None, energy=self.gei, frames=None)
 
-    def mirrored(self) -> "Segment":
+    def mirrored(self) -> Segment:
         """The same labels on frames that are flipped left to right."""
         if self.bits is None:
             return replace(self, energy=np.roll(self.gei[:, ::-1], 1, 1))
         return replace(self, bits=kernels.mirror(self.bits))
 
-    def seen_from(self, view: float, source: str) -> "Segment":
+    def seen_from(self, view: float, source: str) -> Segment:
         """This segment with another view, mirrored if that changes its side."""
         view = float(view) % 360
         same_side = (MIRRORED_FROM < view < MIRRORED_TO) == (MIRRORED_FROM < self.view < MIRRORED_TO)
@@ -84,7 +84,7 @@ class Segment:
         return {name: np.asarray(value) for name, value in vars(self).items() if value is not None}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Segment":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Segment:
         """The segment whose `arrays()` these are."""
         values: dict = {"bits": None} | {
             name: array if array.ndim else array.item() for name, array in arrays.items()

@@ -20,7 +20,7 @@ def strip_network(onnx: bytes, shape: tuple[int, int, int]) -> IntegerNetwork | 
     """A checked graph whose input has this `shape`, channels first; None if it has other layers."""
     try:
         return _built(read_graph(onnx), *shape)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return None
 
 

@@ -37,7 +37,7 @@ class ViewTransform:
     @classmethod
     def fit(
         cls, features: np.ndarray, views: np.ndarray, people: np.ndarray, rank: int = RANK
-    ) -> "ViewTransform":
+    ) -> ViewTransform:
         """Factorise, for each knot, the segments near it beside their people's means over all views."""
         pairs = np.hstack([features, group_means(features, people)[people] - features])
         ridge = RIDGE * float(features.var(0).mean()) + 1e-12

@@ -7,15 +7,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from gaitcore.base.errors import VersionError
 from gaitcore.gallery import connection, wal
 from gaitcore.gallery.connection import ChangedError, Connection, ReadOnlyConnection
 from gaitcore.io.bundles import remove_stale_drafts
 from gaitcore.io.files import FileError, StrPath, reading
-
-Result = TypeVar("Result")
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"gait")
@@ -79,7 +76,7 @@ class Database:
         """The connection of this thread's transaction."""
         return self._thread.sql
 
-    def read(self, job: Callable[[], Result]) -> Result:
+    def read[Result](self, job: Callable[[], Result]) -> Result:
         """Run `job` on one state of the file. It is run again if a writer got in its way."""
         deadline = time.monotonic() + connection.TIMEOUT_S
         while True:

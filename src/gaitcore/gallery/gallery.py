@@ -457,7 +457,7 @@ class Gallery:
     def _recorded(self, walk: int) -> Walk:
         try:
             return Walk.from_arrays(records.decode(self._store.recording(walk)))
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise self._store.damaged() from None
 
 

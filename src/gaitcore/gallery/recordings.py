@@ -46,7 +46,9 @@ class Recordings:
         row = (segments.templates @ template).argmax()
         if (place := segments.places[row]) not in self._enrolled:
             (site, variance), own = self._site(person, segments.views[row]), self._deviations(*place)
-            self._enrolled[place] = Enrolled(site, Deviations(*map(np.subtract, own, site)), variance)
+            self._enrolled[place] = Enrolled(
+                site, Deviations(*map(np.subtract, own, site, strict=True)), variance
+            )
         return self._enrolled[place]
 
     def _site(self, left_out: int, view: float) -> tuple[Deviations, float]:
@@ -81,7 +83,7 @@ class Recordings:
         if walk not in self._walks:
             try:
                 recorded = Walk.from_arrays(records.decode(self._store.recording(walk)))
-            except (LookupError, TypeError, ValueError):
+            except LookupError, TypeError, ValueError:
                 raise self._store.damaged() from None
             self._walks[walk] = self._model.deviations(recorded)
         return self._walks[walk].at(row)

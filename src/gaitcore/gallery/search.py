@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
     fair_distances: np.ndarray  # (people,): what people are ranked by, with view and hubness allowed for
     scores: np.ndarray  # (people,): the likeness to each
     gaps: np.ndarray | None = None  # (people,), for one camera: how unlike the probe's views and theirs are
-    segments: "Segments | None" = None  # if the probe has several
+    segments: Segments | None = None  # if the probe has several
 
 
 class Segments(NamedTuple):

@@ -158,5 +158,5 @@ def _account() -> str:
 
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return f"user {os.getuid()}"

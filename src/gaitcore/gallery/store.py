@@ -196,5 +196,5 @@ class Store(Database):
     def _matrix(self, blobs: Sequence[bytes], rows: int, dims: int) -> np.ndarray:
         try:
             return np.frombuffer(b"".join(blobs), "<f4").reshape(rows, dims)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self.damaged() from None

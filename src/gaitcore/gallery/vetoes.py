@@ -51,7 +51,7 @@ def veto_shared_names(
                 return replace(match, name=None, reason=reason)
         return match
 
-    return list(map(settled, walks, matches))
+    return list(map(settled, walks, matches, strict=True))
 
 
 def _key(walk: Walk) -> tuple[str, int | None, int]:

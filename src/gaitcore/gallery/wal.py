@@ -61,7 +61,7 @@ def has_foreign_log(path: Path) -> bool:
             if _continues(_read(log_of(path)), cookie, size):
                 return False
             whole = alone.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
-    except (sqlite3.Error, FileNotFoundError):  # a checkpoint was cut short, or has just ended
+    except sqlite3.Error, FileNotFoundError:  # a checkpoint was cut short, or has just ended
         return False
     return whole and before == (stamp(path), stamp(log_of(path)))
 

@@ -55,7 +55,7 @@ class Camera:
     @classmethod
     def looking_at(
         cls, position: ArrayLike, target: ArrayLike, size: tuple[int, int], fov: float, name: str = "cam"
-    ) -> "Camera":
+    ) -> Camera:
         """An upright pinhole camera at `position`, with `target` in the middle of its image.
 
         Its images are of `size` (width, height), and span `fov` degrees from left to right.

@@ -92,7 +92,7 @@ class Source:
                     elif time.monotonic() > deadline:
                         raise TimeoutError
                 return
-            except (av.FFmpegError, OSError):
+            except av.FFmpegError, OSError:
                 failures += 1
         self.failed = True
 
@@ -163,7 +163,7 @@ def open_file(path: Path) -> Iterator[Source]:
     with os.fdopen(descriptor, "rb", buffering=0) as file:
         try:
             container = av.open(file, "r", container_options={"protocol_whitelist": "none"})
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             raise undecodable(path) from None
         with container:
             yield Source(container, path)

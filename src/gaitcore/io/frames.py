@@ -38,7 +38,7 @@ class Geometry:
     @classmethod
     def of(
         cls, picture: "av.VideoFrame | np.ndarray", pixel_aspect: float = 1, aspect: float | None = None
-    ) -> "Geometry":
+    ) -> Geometry:
         """Follow the display matrix. `aspect`, the whole upright picture's, overrules `pixel_aspect`."""
         a, b, c, d = 1, 0, 0, 1
         if isinstance(picture, np.ndarray):
@@ -103,7 +103,7 @@ class Frame:
         if (plane := picture.planes[0]).line_size < 0:
             return cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2GRAY)
         shape = picture.height, picture.width
-        view = np.ndarray(shape, np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
+        view = np.ndarray(shape, np.uint8, plane, strides=(plane.line_size, 1))
         view.flags.writeable = False  # the decoder predicts later frames from it
         return self._geometry.apply(view)
 

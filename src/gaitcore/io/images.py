@@ -61,7 +61,7 @@ def read_pages(path: StrPath) -> list[np.ndarray]:
             np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, max(pages) + 1)
         )[1]
         return [images[index] for index in pages]
-    except (cv2.error, IndexError):
+    except cv2.error, IndexError:
         raise _damaged(path) from None
 
 

@@ -56,7 +56,7 @@ class Tree:
     entries: list[Entry]
     strays: list[str]  # paths that look like recordings but do not fit the layout
 
-    def rigs(self) -> "Tree":
+    def rigs(self) -> Tree:
         """The same tree with the cameras of each person/condition folder taken as one recording."""
 
         def walk_folder(path: str) -> str:

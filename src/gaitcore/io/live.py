@@ -139,7 +139,7 @@ class Live:
         self._stop.wait(wait_s)
         return self._connect()
 
-    def _frames(self, lost_at: float | None) -> Generator[Frame | None, None, None]:
+    def _frames(self, lost_at: float | None) -> Generator[Frame | None]:
         """The frames of the present connection, numbered on from those of the last."""
         connection, last = self._connection, None
         early = connection.measure()

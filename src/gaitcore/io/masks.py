@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
@@ -55,8 +56,8 @@ class MaskSequence:
 
         ahead: deque[Future[list[np.ndarray]]] = deque()
         with ThreadPoolExecutor(threads) as pool:
-            for start in range(0, len(self), batch):
-                ahead.append(pool.submit(list, map(self.mask, range(len(self))[start : start + batch])))
+            for rows in batched(range(len(self)), batch, strict=False):
+                ahead.append(pool.submit(lambda own: list(map(self.mask, own)), rows))
                 if len(ahead) > threads:
                     yield from ahead.popleft().result()
             while ahead:

@@ -56,7 +56,7 @@ def load_mat(path: StrPath) -> np.ndarray:
         check_unpacked(stop, path)
         values = _unpacked(masks.stored, order, stop)[start:stop]
         array = np.frombuffer(values, order + NUMBER_TYPES[code]).reshape(masks.shape, order="F")
-    except (ValueError, LookupError, struct.error, zlib.error):
+    except ValueError, LookupError, struct.error, zlib.error:
         raise FileError(f"{path}: not a whole MATLAB file; copy or save it again") from None
     return np.ascontiguousarray(np.moveaxis(array, _frame_axis(array), 0))
 

@@ -66,7 +66,7 @@ class Photographs:
         with closing(self.pictures(1)) as pictures:
             _, self.first = next(pictures)
 
-    def pictures(self, threads: int) -> Generator[tuple[int, np.ndarray], None, None]:
+    def pictures(self, threads: int) -> Generator[tuple[int, np.ndarray]]:
         """Each picture with its number. One that is damaged is left out."""
         shape, damaged = None, []
         for number, file in self._files.items():

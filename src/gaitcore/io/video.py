@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Frame", "Video", "check_writable", "write_video"]
 
-Item = TypeVar("Item")
 
 # Handing a smaller frame to another thread costs as much as decoding it.
 THREADED_PIXELS = 100_000
@@ -76,7 +75,7 @@ class Video:
             raise ArrayError(f"the frame rate is {fps}; it must be above 0")
         self.path = Path(path)
         self.notes: list[str] = []
-        self._reader: Photographs | VideoFile
+        self._reader: "Photographs | VideoFile"
         if self.path.is_dir() or suffix(self.path.name) in IMAGE_SUFFIXES:
             self._reader = Photographs(self.path, fps, self._note)
         else:
@@ -96,13 +95,13 @@ class Video:
         """Each frame as a `Frame`, whose colours are converted only if its `bgr()` is called."""
         return self.prepared(lambda frame: frame)
 
-    def prepared(self, prepare: Callable[[Frame], Item]) -> Iterator[Item]:
+    def prepared[Item](self, prepare: Callable[[Frame], Item]) -> Iterator[Item]:
         """`prepare` of each frame. If there is a second core, both it and the decoding run ahead there."""
         threads = thread_count() if self.size[0] * self.size[1] >= THREADED_PIXELS else 1
         items = self._prepared(prepare, threads)
         return _ahead(items) if threads > 1 else items
 
-    def _prepared(self, prepare: Callable[[Frame], Item], threads: int) -> Generator[Item, None, None]:
+    def _prepared[Item](self, prepare: Callable[[Frame], Item], threads: int) -> Generator[Item]:
         with closing(self._reader.pictures(threads)) as pictures:
             for number, picture in pictures:
                 yield prepare(Frame(number, picture, self._geometry))
@@ -112,7 +111,7 @@ class Video:
             self.notes.append(text)
 
 
-def _ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
+def _ahead[Item](items: Generator[Item]) -> Iterator[Item]:
     with closing(items), ThreadPoolExecutor(1) as thread:
         boxed = ([item] for item in items)  # so that None can be an item
         coming = deque(thread.submit(next, boxed, None) for _ in range(FRAMES_AHEAD))

@@ -89,7 +89,7 @@ class VideoFile:
                 f"first after {seconds[holes.argmax()]:.1f} s"
             )
 
-    def pictures(self, threads: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    def pictures(self, threads: int) -> Generator[tuple[int, av.VideoFrame]]:
         """Decode the file from its start, and give each picture with its number."""
         numbers = self._numbers
         count, number, index, origin, delay = 0, -1, -1, 0, 0

@@ -28,7 +28,7 @@ class Projection:
         return dict(vars(self))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Projection":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Projection:
         return cls(arrays["mean"].astype(np.float32), arrays["matrix"].astype(np.float32))
 
 

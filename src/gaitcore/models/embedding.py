@@ -65,7 +65,7 @@ class Head(NamedTuple):
         return arrays | halved | flatten({"share": self.share, "extractor": self.extractor.arrays()})
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], extractor_type: Any) -> "Head":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], extractor_type: Any) -> Head:
         def singles(name: str) -> dict[str, np.ndarray]:
             return {key: array.astype(np.float32) for key, array in section(arrays, name).items()}
 
@@ -114,7 +114,7 @@ class CameraEmbedder:
         people: np.ndarray,
         recipes: Mapping[Extractor, Recipe],
         cadence: Cadence | None,
-    ) -> "CameraEmbedder":
+    ) -> CameraEmbedder:
         """`features` are the `segments`' own, and `people` numbers them from 0."""
         views, rows = views_of(segments), np.random.default_rng(0).permutation(len(segments))[:GEI_SAMPLES]
         geis, heads = [segments[row].as_gei() for row in rows], []
@@ -157,7 +157,7 @@ class CameraEmbedder:
             spreads.append(float(np.sqrt(np.vecdot(points, points).mean())) or 1.0)
         return spreads
 
-    def adapted(self, segments: Sequence[Segment]) -> "CameraEmbedder":
+    def adapted(self, segments: Sequence[Segment]) -> CameraEmbedder:
         """With the view means of a site's own `segments`."""
         heads = list(self.heads)
         whole = [segment for segment in segments if segment.bits is not None]
@@ -170,7 +170,7 @@ class CameraEmbedder:
                 heads[index] = heads[index]._replace(**{name: moved})
         return replace(self, heads=heads)
 
-    def without_vtm(self) -> "CameraEmbedder":
+    def without_vtm(self) -> CameraEmbedder:
         """With only the views' means taken off, to measure what the VTM is worth."""
         heads = [head._replace(vtm=replace(head.vtm, changes=0 * head.vtm.changes)) for head in self.heads]
         return replace(self, heads=heads)
@@ -180,9 +180,7 @@ class CameraEmbedder:
         return flatten({**heads, "cadence": self.cadence, "spreads": self.spreads})
 
     @classmethod
-    def from_arrays(
-        cls, arrays: Mapping[str, np.ndarray], extractor_types: Sequence[Any]
-    ) -> "CameraEmbedder":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], extractor_types: Sequence[Any]) -> CameraEmbedder:
         heads = [
             Head.from_arrays(section(arrays, str(index)), own) for index, own in enumerate(extractor_types)
         ]

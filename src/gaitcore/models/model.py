@@ -158,7 +158,7 @@ class Model:
         self.templates([walk])
         return cast(Deviations, self._known[walk][1])
 
-    def without_vtm(self) -> "Model":
+    def without_vtm(self) -> Model:
         """A copy with the view transformation switched off, to measure what it is worth."""
         return replace(self, embedder=self.camera_embedder().without_vtm())
 

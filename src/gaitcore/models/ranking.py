@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
         return self._asdict() | {"hubness": self.hubness and self.hubness._asdict()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dims: int) -> "Ranking":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dims: int) -> Ranking:
         hubness = Hubness(**stored) if (stored := section(arrays, "hubness")) else None
         if arrays["weights"].shape != (dims,) or (hubness and hubness.axes.shape[:-1] != (dims,)):
             raise ValueError("its ranking does not fit its templates")

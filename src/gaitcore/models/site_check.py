@@ -26,7 +26,7 @@ class Site(NamedTuple):
     labels: np.ndarray  # numbered from 0
     unsure: np.ndarray  # (clusters, clusters): whether two may be one person
 
-    def only(self, clusters: np.ndarray) -> "Site":
+    def only(self, clusters: np.ndarray) -> Site:
         """The part in the `clusters` that this mask marks."""
         rows = np.flatnonzero(clusters[self.labels])
         labels = (np.cumsum(clusters) - 1)[self.labels[rows]]

@@ -51,11 +51,11 @@ class Verdict:
         changed, self.name, self.match = self.name != match.name, match.name, match
         return changed
 
-    def rivals(self, name: str | None, others: Iterable["Verdict"]) -> list["Verdict"]:
+    def rivals(self, name: str | None, others: Iterable[Verdict]) -> list[Verdict]:
         """Its companions among `others` who hold this name."""
         return [other for other in others if name and other.name == name and other.track in self.companions]
 
-    def allowed(self, match: Match, others: Iterable["Verdict"]) -> Match:
+    def allowed(self, match: Match, others: Iterable[Verdict]) -> Match:
         """`match`, without its name if a companion has ended with it, or holds it more surely."""
         rivals = self.rivals(match.name, others)
         if match.name in self.taken or any(

@@ -46,7 +46,7 @@ class Viewpoint:
         camera: str | None = None,
         video: VideoSettings | None = None,
         rig: "RigSettings | None" = None,
-    ) -> "Viewpoint":
+    ) -> Viewpoint:
         """It is the whole rig if the calibration has several cameras and none is named."""
         check_known(view, fps, fov)
         expect(video, VideoSettings | None, "VideoSettings")

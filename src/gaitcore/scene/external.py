@@ -45,7 +45,7 @@ class Detections:
 def _as_rows(found: object) -> np.ndarray:
     try:
         rows = np.array([] if found is None else found, float, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         rows = np.full((1, 1), np.nan)
     if rows.size and (rows.ndim != 2 or rows.shape[1] < 4 or not np.isfinite(rows).all()):
         raise ArrayError(f"the detector gave {found!r:.80}; it must give rows of left, top, width and height")

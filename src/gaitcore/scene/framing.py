@@ -32,7 +32,7 @@ class Framing(NamedTuple):
     times: int
 
     @classmethod
-    def of(cls, samples: Sequence[np.ndarray], trim: bool) -> "Framing":
+    def of(cls, samples: Sequence[np.ndarray], trim: bool) -> Framing:
         """For BGR frames like `samples`. Bars are cut off only if `trim`."""
         height, width = samples[0].shape[:2]
         left, top, right, bottom = 0, 0, width, height

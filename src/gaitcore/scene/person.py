@@ -24,7 +24,7 @@ class Cutout(NamedTuple):
     top: int
 
     @classmethod
-    def of(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> "Cutout":
+    def of(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> Cutout:
         """From a uint8 `mask` whose corner lies at (left, top)."""
         x, y, width, height = cv2.boundingRect(mask)
         return cls(mask[y : y + height, x : x + width], left + x, top + y)
@@ -40,7 +40,7 @@ class Cutout(NamedTuple):
         height, width = self.pixels.shape
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
-    def shared(self, other: "Cutout") -> int:
+    def shared(self, other: Cutout) -> int:
         """How many pixels both hold."""
         if not self.box.shared(other.box):
             return 0
@@ -76,7 +76,7 @@ class Person:
     starts_track: bool = field(default=True, repr=False)  # or may only continue one
 
     @classmethod
-    def from_mask(cls, mask: np.ndarray, score: float = 1.0, visible: float = 1.0) -> "Person":
+    def from_mask(cls, mask: np.ndarray, score: float = 1.0, visible: float = 1.0) -> Person:
         """Make the person of a mask.
 
         Parameters

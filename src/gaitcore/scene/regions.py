@@ -51,7 +51,7 @@ def ignored_pixels(regions: object, size: tuple[int, int]) -> np.ndarray:
 def _corners(polygon: object, size: tuple[int, int]) -> np.ndarray:
     try:
         corners = np.array(polygon, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         corners = np.empty(0)
     if corners.shape[1:] != (2,) or len(corners) < 3 or not (abs(corners) < 1e6).all():
         raise ArrayError(

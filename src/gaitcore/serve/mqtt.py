@@ -34,7 +34,7 @@ class Broker:
             self._client = client = Client(CallbackAPIVersion.VERSION2)
             client.max_queued_messages_set(QUEUED)
             client.connect_async(host, port, keepalive=20)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise GaitError(
                 f"{self._name}: no address of a broker; give mqtt://USER:PASSWORD@HOST:PORT/PREFIX, "
                 "with signs in the password percent-encoded"

@@ -59,7 +59,7 @@ async def _receive(request: Request, path: Path, settings: Settings) -> None:
                 async for chunk in request.stream():
                     _check_size(file.tell() + len(chunk), settings)
                     await run_in_threadpool(file.write, chunk)
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise HTTPException(408, f"the clip did not arrive whole within {settings.upload_s:g} s") from None
     except OSError as error:
         raise HTTPException(507, f"the clip cannot be stored: {error.strerror}") from None

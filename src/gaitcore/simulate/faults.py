@@ -25,7 +25,7 @@ class Faults:
     patch: np.ndarray  # (2,): where on the body, as shares of its box, holes keep opening
 
     @classmethod
-    def random(cls, rng: np.random.Generator, level: float) -> "Faults":
+    def random(cls, rng: np.random.Generator, level: float) -> Faults:
         """Level 0 gives exact masks, 1 those of ordinary background subtraction, and 2 poor ones."""
         if not 0 <= level <= 2:
             raise ArrayError(f"faults is {level}; it must be from 0 to 2")
@@ -40,7 +40,7 @@ class Faults:
         )
 
     @classmethod
-    def of_segmenter(cls, rng: np.random.Generator) -> "Faults":
+    def of_segmenter(cls, rng: np.random.Generator) -> Faults:
         """A small segmentation network's: smooth and rounded, with thin gaps closed, and no holes or shadow.
 
         It may leave out what is carried.

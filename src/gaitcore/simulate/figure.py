@@ -37,7 +37,7 @@ class Figure:
     @classmethod
     def dressed(
         cls, build: Build, hair: Hair, clothes: Clothes, bag: str | None, side: int, rng: np.random.Generator
-    ) -> "Figure":
+    ) -> Figure:
         """A `bag` is carried on the left (`side` 0) or the right (1)."""
         size = build.sizes
         limbs = [_shadow(rng), *_legs(size, clothes), *_arms(size, clothes), *_trunk(size, clothes)]
@@ -47,14 +47,14 @@ class Figure:
     @classmethod
     def accessories(
         cls, build: Build, clothes: Clothes, bag: str | None, side: int, rng: np.random.Generator
-    ) -> "Figure":
+    ) -> Figure:
         """The shadow, the collar, the hood and the bag alone."""
         size = build.sizes
         limbs = [_shadow(rng), *_neckwear(size, clothes), *(_bag(size, bag, side, rng) if bag else ())]
         return cls.of_limbs(limbs, build.height_m)
 
     @classmethod
-    def of_limbs(cls, limbs: list[Limb], height_m: float) -> "Figure":
+    def of_limbs(cls, limbs: list[Limb], height_m: float) -> Figure:
         ends = np.array([limb[1:] for limb in limbs], np.float32)
         materials = np.array([limb[0] for limb in limbs])
         return cls(materials, ends[..., 0].astype(np.int32), ends[..., 1:] * height_m)

@@ -56,7 +56,7 @@ class Gait:
     sway: float  # of the pelvis from side to side, in statures
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Gait":
+    def random(cls, rng: np.random.Generator) -> Gait:
         """A new person's gait, drawn about the textbook curves."""
         draws = rng.normal(size=(len(MEANS), KEYS + 2)).clip(-2.5, 2.5)
         draws[: 2 * LIMBS] = np.tile(draws[:LIMBS], (2, 1)) + ASYMMETRY * rng.normal(
@@ -64,14 +64,14 @@ class Gait:
         )
         return cls(_perturbed(MEANS, draws), 1.04 * rng.lognormal(0, 0.07), 0.011 * rng.lognormal(0, 0.3))
 
-    def varied(self, rng: np.random.Generator, pace: float) -> "Gait":
+    def varied(self, rng: np.random.Generator, pace: float) -> Gait:
         """This gait on one walk. A `pace` above 1 is shared between longer steps and quicker ones."""
         share = np.sqrt(pace * rng.lognormal(0, 0.025))
         draws = WALK_TO_WALK * rng.normal(size=(len(MEANS), KEYS + 2))
         gait = Gait(_perturbed(self.curves, draws), self.cycle_s / share, self.sway)
         return gait.amplified(thigh=share**0.9, knee=share**0.3, arm=share**1.5, elbow=share**1.5)
 
-    def amplified(self, **factors: float) -> "Gait":
+    def amplified(self, **factors: float) -> Gait:
         """This gait with the amplitude of each named curve of LIMB_CURVES scaled, on both sides."""
         curves = self.curves.copy()
         for name, factor in factors.items():

@@ -20,7 +20,7 @@ class Mesh:
     materials: np.ndarray  # (t,)
 
     @classmethod
-    def join(cls, parts: Sequence["Mesh"]) -> "Mesh":
+    def join(cls, parts: Sequence[Mesh]) -> Mesh:
         """One mesh of `parts`, which share their joints."""
         starts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
         return cls(
@@ -35,7 +35,7 @@ class Mesh:
         )
 
     @classmethod
-    def of_figure(cls, figure: Figure, joints: np.ndarray) -> "Mesh":
+    def of_figure(cls, figure: Figure, joints: np.ndarray) -> Mesh:
         """Each limb as a sphere that is cut in half, with one half on each of its ellipsoids."""
         points, triangles = _sphere()
         centres = figure.ends[..., :3] + joints[figure.bones]
@@ -68,7 +68,7 @@ class Mesh:
         )
         return (sums / (np.sqrt((sums * sums).sum(0)) + 1e-12)).T.astype(np.float32)
 
-    def inflated(self, distances_m: np.ndarray) -> "Mesh":
+    def inflated(self, distances_m: np.ndarray) -> Mesh:
         """With each vertex moved outwards by its distance."""
         return replace(self, vertices=self.vertices + distances_m[:, None] * self.normals(self.vertices))
 
@@ -85,7 +85,9 @@ class Mesh:
             self.triangles[face_shades > 0],
             np.r_[face_shades[face_shades > 0], np.uint8(0)],
         )
-        return np.array([face_shades.take(rasterise(size, self.posed(pose), triangles).faces) for pose in poses])
+        return np.array(
+            [face_shades.take(rasterise(size, self.posed(pose), triangles).faces) for pose in poses]
+        )
 
 
 def tube_triangles(rings: int, sides: int) -> np.ndarray:

@@ -50,7 +50,7 @@ class Hair:
     tail_height: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator, female: bool) -> "Hair":
+    def random(cls, rng: np.random.Generator, female: bool) -> Hair:
         style = rng.random() if female else 4 * rng.random() ** 0.3
         return cls(
             thickness=rng.uniform(0.001, 0.008),
@@ -80,7 +80,7 @@ class Clothes:
     short_sleeves: bool
 
     @classmethod
-    def random(cls, rng: np.random.Generator, female: bool) -> "Clothes":
+    def random(cls, rng: np.random.Generator, female: bool) -> Clothes:
         loose, baggy = rng.beta(3, 2.5, 2) * (0.8 if female else 1)
         return cls(
             top_ease=0.022 * loose,
@@ -97,7 +97,7 @@ class Clothes:
             short_sleeves=bool(rng.random() < 0.12),
         )
 
-    def under_coat(self, rng: np.random.Generator) -> "Clothes":
+    def under_coat(self, rng: np.random.Generator) -> Clothes:
         """These clothes with a jacket, a padded coat or a long one over them."""
         padding = rng.uniform(0.002, 0.016)
         return replace(

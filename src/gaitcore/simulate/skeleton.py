@@ -54,7 +54,7 @@ class Build:
     sizes: dict[str, float]  # MEASURES, and "back" from the waist to the neck, in statures
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Build":
+    def random(cls, rng: np.random.Generator) -> Build:
         female = bool(rng.random() < 0.4)
         table = np.array(list(MEASURES.values()))
         weight, legs, tall = rng.normal(size=3).clip(-2.2, 2.6) * (0.7, 0.8, 1)

@@ -43,17 +43,17 @@ class Silhouettes:
     camera_shifts: np.ndarray
 
     @classmethod
-    def join(cls, parts: Sequence["Silhouettes"]) -> "Silhouettes":
+    def join(cls, parts: Sequence[Silhouettes]) -> Silhouettes:
         """Concatenate `parts`, which are in order of time."""
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Silhouettes":
+    def __getitem__(self, rows: slice | np.ndarray) -> Silhouettes:
         return Silhouettes(*(getattr(self, f.name)[rows] for f in fields(self)))
 
-    def where(self, wanted: np.ndarray) -> "Silhouettes":
+    def where(self, wanted: np.ndarray) -> Silhouettes:
         """The rows at which the booleans `wanted` are true."""
         return self if np.count_nonzero(wanted) == len(wanted) else self[wanted]
 

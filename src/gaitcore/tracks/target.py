@@ -51,7 +51,7 @@ class Foreground(NamedTuple):
 class Encounter(NamedTuple):
     """A time in which others were so close that tracks may have swapped."""
 
-    rivals: list["Target"]
+    rivals: list[Target]
     frame: int  # when it began
     box: Box
     velocity: tuple[float, ...]

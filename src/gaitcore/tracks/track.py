@@ -54,7 +54,7 @@ class Track:
     def frames(self) -> np.ndarray:
         return np.arange(self.first, self.last + 1)
 
-    def overlaps(self, other: "Track") -> bool:
+    def overlaps(self, other: Track) -> bool:
         """Whether both are in view at once, and so are two people."""
         return self.first <= other.last and other.first <= self.last
 

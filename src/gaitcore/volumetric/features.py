@@ -51,7 +51,7 @@ class RadonFeatures:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "RadonFeatures":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> RadonFeatures:
         stacks, projection, body = arrays["stacks"], Projection.from_arrays(arrays), None
         inputs = len(stacks) + EXTRAS
         if (

@@ -82,7 +82,7 @@ class Selection:
     changes: np.ndarray  # (varied, variations, coefficients): what each variation adds
 
     @classmethod
-    def of(cls, templates: Sequence[RigTemplate]) -> "Selection":
+    def of(cls, templates: Sequence[RigTemplate]) -> Selection:
         stacks = _most_variable([templates[row] for row in _some(len(templates), SURVEYED)])
         varied, rng = _some(len(templates), VARIED), np.random.default_rng(0)
         rows, bodies, reflections, changes = [], [], [], []

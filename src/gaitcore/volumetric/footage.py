@@ -75,7 +75,7 @@ class Footage:
 
     def __iter__(self) -> Iterator[tuple[int, list[PackedMask]]]:
         with ExitStack() as stack:
-            readers = map(_numbered, self.streams, _renumbering(self.streams))
+            readers = map(_numbered, self.streams, _renumbering(self.streams), strict=True)
             streams: list[Numbered] = [stack.enter_context(closing(reader)) for reader in readers]
             if (workers := self._workers()) > 0:
                 share = max(thread_count() // len(streams), 1)  # for each video's decoder
@@ -153,9 +153,7 @@ def _renumbering(streams: "Sequence[MaskSequence | VideoMasks]") -> list[int]:
     return shifts
 
 
-def _numbered(
-    stream: "MaskSequence | VideoMasks", shift: int
-) -> Generator[tuple[int, PackedMask], None, None]:
+def _numbered(stream: "MaskSequence | VideoMasks", shift: int) -> Generator[tuple[int, PackedMask]]:
     items: Iterator[tuple[int, np.ndarray]]
     if isinstance(stream, MaskSequence):
         items = zip(stream.frames.tolist(), map(stream.mask, range(len(stream))), strict=True)

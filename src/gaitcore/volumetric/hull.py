@@ -32,7 +32,7 @@ class Grid:
     shape: tuple[int, int, int]
 
     @classmethod
-    def over(cls, area_m: Sequence[float], height_m: float, voxel_size_m: float) -> "Grid":
+    def over(cls, area_m: Sequence[float], height_m: float, voxel_size_m: float) -> Grid:
         """The grid on the floor (x from, x to, y from, y to)."""
         x0, x1, y0, y1 = map(float, area_m)
         nx, ny, nz = (max(1, round(length / voxel_size_m)) for length in (x1 - x0, y1 - y0, height_m))

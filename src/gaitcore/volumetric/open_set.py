@@ -39,7 +39,7 @@ class RigStrangers:
     cohort_noise: float = 0.19  # over the cohort's size: the margin that the error of its mean could explain
 
     @classmethod
-    def with_body_axes(cls, count: int) -> "RigStrangers":
+    def with_body_axes(cls, count: int) -> RigStrangers:
         """The calibration of features that have `count` axes of body measures."""
         return cls(threshold=float(np.interp(count, BODY_AXES, BODY_THRESHOLDS)))
 

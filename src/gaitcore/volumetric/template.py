@@ -82,7 +82,7 @@ class RigTemplate:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "RigTemplate":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> RigTemplate:
         try:
             parts = {
                 field.name: arrays[field.name] for field in fields(cls) if field.name not in ("fps", "notes")
@@ -97,7 +97,7 @@ class RigTemplate:
                 and template.subcycles_s.shape == template.span.shape == (2,)
                 and 0 < template.stride_m < np.inf
             )
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             is_whole = False
         if not is_whole:
             raise GaitError("a stored rig template is damaged; enrol the walk again")

@@ -60,7 +60,7 @@ class Walk:
     track: int | None = None
     quality: float = 1.0
     notes: tuple[str, ...] = ()
-    companions: tuple["Walk", ...] = field(default=(), repr=False)
+    companions: tuple[Walk, ...] = field(default=(), repr=False)
 
     @property
     def poor(self) -> bool:
@@ -76,7 +76,7 @@ class Walk:
         fov: float | None = None,
         camera: Camera | None = None,
         source: str = "masks",
-    ) -> "CameraWalk":
+    ) -> CameraWalk:
         """Make the walk of the one person in some masks.
 
         Parameters
@@ -127,7 +127,7 @@ class Walk:
         """The segments, or the rig's template: a model makes one feature vector of each."""
         raise NotImplementedError
 
-    def overlaps(self, other: "Walk") -> bool:
+    def overlaps(self, other: Walk) -> bool:
         """Say whether two walks are in one recording at one time, and so are two people's.
 
         Parameters
@@ -158,7 +158,7 @@ class Walk:
         return flatten({**fields, "notes": np.array(self.notes, str), "samples": len(samples), **samples})
 
     @staticmethod
-    def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Walk":
+    def from_arrays(arrays: Mapping[str, np.ndarray]) -> Walk:
         """Rebuild a stored walk.
 
         Parameters
@@ -226,7 +226,7 @@ class CameraWalk(Walk):
         track: int | None = None,
         *,
         one_person: bool = False,
-    ) -> "CameraWalk":
+    ) -> CameraWalk:
         """As `Walk.from_masks`, for the aligned `silhouettes` of the person who is numbered `track`.
 
         `one_person` says that colours showed no swap. One that shapes show then cuts the walk short, and
@@ -253,7 +253,7 @@ class CameraWalk(Walk):
         )  # fmt: skip
 
     @classmethod
-    def from_energy(cls, gei: np.ndarray, view: float | None = None, source: str = "GEI") -> "CameraWalk":
+    def from_energy(cls, gei: np.ndarray, view: float | None = None, source: str = "GEI") -> CameraWalk:
         """Make a walk of one gait energy image (GEI). It gets the typical period.
 
         Parameters
@@ -289,11 +289,11 @@ class RigWalk(Walk):
     template: "RigTemplate" = field(repr=False)
 
     @property
-    def samples(self) -> list["RigTemplate"]:
+    def samples(self) -> "list[RigTemplate]":
         return [self.template]
 
     @classmethod
-    def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> "RigWalk":
+    def from_template(cls, template: "RigTemplate", source: str = "", track: int | None = None) -> RigWalk:
         """The walk of the person who is numbered `track` in `source`."""
         fields = {name: getattr(template, name) for name in ("period", "fps", "start", "stop")}
         quality, notes = assess_template(template)

@@ -61,7 +61,7 @@ def make_camera(name: str, fields: Fields) -> Camera:
     def numbers(part: str, *counts: int) -> np.ndarray:
         try:
             values = np.array(fields[part], float).ravel()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             values = np.array([np.nan])
         if len(values) not in counts or not (np.abs(values) < 1e15).all():
             wanted = " or ".join(map(str, counts))

@@ -66,7 +66,7 @@ def to_world(
 def _scale(units: Any) -> float:
     try:
         scale = METRES.get(str(units).strip().lower()) or float(units)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         scale = 0.0
     if not 1e-9 < scale < 1e9:
         raise GaitError(f"the units are {units!r}; pass one of {', '.join(METRES)}, or the metres in a unit")
@@ -80,7 +80,7 @@ def _axis(up: Any) -> np.ndarray:
             return axis
     try:
         vector = np.array(up.split(",") if isinstance(up, str) else up, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         vector = np.zeros(0)
     if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
         raise GaitError(f"the up axis is {up!r}; pass one of {', '.join(AXES)}, or a vector of three numbers")

@@ -124,14 +124,4 @@ def _exported(layers: Layers) -> bytes:
     graph = model.graph
     for part in (graph, *graph.node, *graph.initializer, *graph.input, *graph.output, *graph.value_info):
         part.ClearField("metadata_props")
-    return with_tensor_constants(model.SerializeToString())
-
-
-def with_tensor_constants(network: bytes) -> bytes:
-    """The same ONNX file with its constants as initializers, since OpenCV 4 cannot read lists of integers."""
-    model = onnx.load_from_string(network)
-    for node in [node for node in model.graph.node if node.op_type == "Constant"]:
-        values = np.array(onnx.helper.get_attribute_value(node.attribute[0]), np.int64)
-        model.graph.initializer.append(numpy_helper.from_array(values, node.output[0]))
-        model.graph.node.remove(node)
     return model.SerializeToString()

@@ -22,7 +22,7 @@ class Stock(NamedTuple):
     distractors: list[np.ndarray]
 
     @classmethod
-    def make(cls, walkers: int, bodies: MakeHuman | None = None, seed: int = 0) -> "Stock":
+    def make(cls, walkers: int, bodies: MakeHuman | None = None, seed: int = 0) -> Stock:
         """Sprites of so many `walkers`, and scenery to match. Without `bodies`, all are of ellipsoids."""
         rng = np.random.default_rng(seed)
         textures = [texture(rng) for _ in range(walkers // 3 + 4)]

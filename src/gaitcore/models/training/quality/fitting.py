@@ -21,7 +21,7 @@ class Learner(torch.nn.Module):
         self.mean, self.spread = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32)
         self.spread += 0.3 * self.spread.mean()
 
-    def forward(self, inputs: "np.ndarray | torch.Tensor") -> torch.Tensor:
+    def forward(self, inputs: np.ndarray | torch.Tensor) -> torch.Tensor:
         values = (
             (torch.as_tensor(inputs) - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)
         ).float()
