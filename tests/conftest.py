@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gaitcore import kernels
+from gaitcore.base.threads import set_thread_count, thread_count
 
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -16,3 +17,12 @@ def instruction_set(request):
     kernels.set_instruction_set(request.param)
     yield request.param
     kernels.set_instruction_set(before)
+
+
+@pytest.fixture(autouse=True)
+def same_threads():
+    """A test that sets the threads would change the next one's video, since the encoder depends on them."""
+    before = thread_count()
+    yield
+    if thread_count() != before:
+        set_thread_count(before)
