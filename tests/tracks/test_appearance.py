@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gaitcore.base.errors import ArrayError
-from gaitcore.scene.person import Cutout
+from gaitcore.scene.cutout import Cutout
 from gaitcore.tracks.appearance import Appearance
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from gaitcore.scene.blobs import Blob, find_blobs
 from gaitcore.scene.boxes import Box
+from gaitcore.scene.cutout import Cutout
 from gaitcore.scene.finder import Hints
-from gaitcore.scene.person import Cutout, Person
+from gaitcore.scene.person import Person
 
 # Whether a blob keeps still is judged by a mask from once to twice this long ago.
 STILL_S = 0.3

@@ -7,14 +7,14 @@ two mostly agree. Where they agree closely, subtraction alone can follow the per
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from gaitcore.kernels.foreground import merge_edges
 from gaitcore.scene.background import Background
 from gaitcore.scene.boxes import Box
+from gaitcore.scene.cutout import Cutout
 from gaitcore.scene.outline import outline
-from gaitcore.scene.person import Cutout, Person
+from gaitcore.scene.person import Person
 
 # In shares of the person's height: how far the edge may move outwards, and how much around them is compared.
 REACH, MARGIN = 0.04, 0.08
@@ -29,10 +29,12 @@ HEIGHT_CHANGE, AREA_CHANGE, STRIDE = 0.07, 0.25, 0.7
 
 def sharpened(person: Person, frame: np.ndarray, background: Background) -> tuple[Person, bool]:
     """The person with subtraction's edge, if it is fit to take; and whether the two agree closely."""
-    pixels, left, top = person.cutout
-    subtracted, x, y = _subtracted(person.cutout.box, frame, background)
-    reach = max(round(REACH * len(pixels)), 1)
-    merged, own, found, kept, shared = merge_edges(subtracted, pixels, left - x, top - y, reach)
+    drawn = person.cutout
+    subtracted, x, y = _subtracted(drawn.box, frame, background)
+    reach = max(round(REACH * drawn.box.height), 1)
+    merged, own, found, kept, shared = merge_edges(
+        subtracted, drawn.pixels, drawn.left - x, drawn.top - y, reach
+    )
     if shared < AGREEMENT * (own + kept - shared):
         return person, False
     cutout = Cutout.of(merged, x, y)
@@ -45,18 +47,16 @@ def subtracted_again(
     """`person` of the last frame, now near `expected`; None if subtraction shows no such figure."""
     height = person.cutout.box.height
     mask, x, y = _subtracted(Box.around(*expected.centre, STRIDE * height, height), frame, background)
-    inner = Cutout.of(mask)
-    cutout = Cutout(inner.pixels, x + inner.left, y + inner.top)
-    columns = cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] / 255
+    cutout = Cutout.of(mask, x, y)
+    left, top, right, bottom = cutout.box
     if (
-        abs(columns.sum() / np.count_nonzero(person.cutout.pixels) - 1) > AREA_CHANGE
+        abs(cutout.count / person.cutout.count - 1) > AREA_CHANGE
         or abs(cutout.box.height / height - 1) > HEIGHT_CHANGE
-        or inner.box.at_edge(mask.shape)
+        or Box(left - x, top - y, right - x, bottom - y).at_edge(mask.shape)
     ):
         return None
     # Unlike the middle of the mask's box, its barycentre does not swing with the limbs.
-    middle = x + 0.5 + columns @ np.arange(len(columns)) / columns.sum()
-    box = Box.around(middle, cutout.box.centre[1], expected.width, cutout.box.height)
+    box = Box.around(cutout.middle, cutout.box.centre[1], expected.width, cutout.box.height)
     return replace(person, box=box.edges, cutout=cutout)
 
 

@@ -2,52 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from gaitcore.base.errors import ArrayError
-from gaitcore.scene.boxes import Box
+from gaitcore.scene.cutout import Cutout
 
 # A person gives a silhouette if more than this share of them shows.
 WHOLE = 0.8
 # Two masks that share this much of the smaller one show the same person.
 SAME_MASK = 0.5
-
-
-class Cutout(NamedTuple):
-    """A mask, cut tightly around its pixels."""
-
-    pixels: np.ndarray  # (height, width) uint8, 0 or 255
-    left: int
-    top: int
-
-    @classmethod
-    def of(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> Cutout:
-        """From a uint8 `mask` whose corner lies at (left, top)."""
-        x, y, width, height = cv2.boundingRect(mask)
-        return cls(mask[y : y + height, x : x + width], left + x, top + y)
-
-    @property
-    def box(self) -> Box:
-        height, width = self.pixels.shape
-        return Box(self.left, self.top, self.left + width, self.top + height)
-
-    @property
-    def area(self) -> tuple[slice, slice]:
-        """Where it lies in the picture."""
-        height, width = self.pixels.shape
-        return slice(self.top, self.top + height), slice(self.left, self.left + width)
-
-    def shared(self, other: Cutout) -> int:
-        """How many pixels both hold."""
-        if not self.box.shared(other.box):
-            return 0
-        left, top = max(self.left, other.left), max(self.top, other.top)
-        one, two = (part.pixels[top - part.top :, left - part.left :] for part in (self, other))
-        height, width = min(len(one), len(two)), min(one.shape[1], two.shape[1])
-        return int(np.count_nonzero(one[:height, :width] & two[:height, :width]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +82,7 @@ def distinct(people: Sequence[Person], preferred: Collection[Person] = ()) -> li
     """One mask for each person: a `preferred` one, or else the tallest, since a limb can pass for someone."""
     kept: dict[Person, int] = {}
     for person in sorted(people, key=lambda one: (one not in preferred, -one.cutout.box.height)):
-        area = int(np.count_nonzero(person.cutout.pixels))
+        area = person.cutout.count
         if area and all(person.cutout.shared(one.cutout) < SAME_MASK * min(area, kept[one]) for one in kept):
             kept[person] = area
     return list(kept)

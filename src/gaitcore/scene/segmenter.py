@@ -10,8 +10,9 @@ from gaitcore.kernels.resampling import Window, crops, frame_mask
 from gaitcore.scene.background import Background
 from gaitcore.scene.boxes import Box
 from gaitcore.scene.channels import input_channels
+from gaitcore.scene.cutout import Cutout
 from gaitcore.scene.networks import built_in_network
-from gaitcore.scene.person import Cutout, Person
+from gaitcore.scene.person import Person
 
 CROP_SIZES = ((48, 64), (64, 96), (80, 128))  # width and height
 FILL = 0.84  # the share of a crop's height that its person takes

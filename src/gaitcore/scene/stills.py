@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from gaitcore.base.errors import ArrayError
 from gaitcore.scene.boxes import Box
+from gaitcore.scene.cutout import Cutout
 from gaitcore.scene.detector import detect
 from gaitcore.scene.images import as_bgr
-from gaitcore.scene.person import Cutout, Person, distinct
+from gaitcore.scene.person import Person, distinct
 from gaitcore.scene.segmenter import SURE_SCORE, segment
 from gaitcore.scene.settings import VideoSettings
 
@@ -60,10 +61,10 @@ def find_people(picture: ArrayLike, min_height: float = VideoSettings.min_height
     # Where two masks meet, the pixels go to whoever is less hidden, since they are in front.
     free, exclusive = np.full((height, width), 255, np.uint8), []
     for person in sorted(people, key=lambda person: -person.visible):
-        pixels, left, top = person.cutout
-        own = pixels & free[person.cutout.area]
-        free[person.cutout.area] &= ~own
+        cutout = person.cutout
+        own = cutout.pixels & free[cutout.area]
+        free[cutout.area] &= ~own
         if cv2.hasNonZero(own):
             box = Box(*np.clip(person.box, 0, [width, height] * 2).tolist())
-            exclusive.append(replace(person, box=box.edges, cutout=Cutout.of(own, left, top)))
+            exclusive.append(replace(person, box=box.edges, cutout=Cutout.of(own, cutout.left, cutout.top)))
     return sorted(exclusive, key=lambda person: -person.score)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from gaitcore.scene.person import Cutout
+from gaitcore.scene.cutout import Cutout
 
 class Appearance:
     def learn(

@@ -160,7 +160,7 @@ class FrontEnd:
                 if person.visible > ALL_VISIBLE:
                     mask[person.cutout.area] = 0
         for person in people:
-            mask[person.cutout.area] |= person.cutout.pixels
+            person.cutout.paint(mask)
         return mask
 
     def _end(self, ids: list[int]) -> list[Track]:

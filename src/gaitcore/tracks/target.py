@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitcore.scene.boxes import Box
-from gaitcore.scene.person import Cutout, Person
+from gaitcore.scene.cutout import Cutout
+from gaitcore.scene.person import Person
 from gaitcore.tracks.appearance import Appearance
 from gaitcore.tracks.particles import ParticleFilter
 

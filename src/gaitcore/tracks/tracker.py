@@ -160,7 +160,7 @@ class Tracker:
             moved = moved and target.width < STRIDE * target.height
         elif not moved and last.camera_shift == first.camera_shift:
             before = target.first.cutout
-            moved = before.shared(person.cutout) < (1 - CONFIRM_CHANGE) * before.shared(before)
+            moved = before.shared(person.cutout) < (1 - CONFIRM_CHANGE) * before.count
         if moved:
             self._numbered += 1
             target.id = self._numbered
