@@ -5,14 +5,16 @@ part. So one perceptron reads each strip of the body around the change, and a se
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitcore.freeview.cues import built_in_networks
+from gaitcore.walks.outline_series import NEAREST_FRAMES, row_statistics
 
-# The frames on each side that are read one by one, and the seconds over which means are taken.
-NEAREST, STEP_S, CYCLE_S = 3, 0.54, 1.1
+# The seconds over which means are taken.
+STEP_S, CYCLE_S = 0.54, 1.1
 # Rows are taken in pairs. A strip is so many pairs, and the next starts so many lower.
 STRIP, STRIP_STEP, STRIPS = 4, 2, 15
+STRIP_PAIRS = STRIP_STEP * np.arange(STRIPS)[:, None] + np.arange(STRIP)
+PLACES = np.eye(STRIPS, dtype=np.float32)[None]
 # The strips are pooled over the upper body, the hips and the legs.
 PARTS = 3
 # The left edge, the right edge and the width of a typical row.
@@ -41,31 +43,16 @@ def row_measures(bits: np.ndarray, row: int, fps: float) -> np.ndarray:
         (32, 63) float32. For each pair of rows: its edges, width, changed pixels and runs, in the nearest
         frames; their means and spreads before and after; and its mean edges and width.
     """
-    cycle, step = max(round(CYCLE_S * fps), NEAREST), max(round(STEP_S * fps), 1)
-    near, at, one = bits[max(row - cycle, 0) : row + cycle], min(row, cycle), np.uint64(1)
-    left = np.where(near, np.bitwise_count(~near & (near - one)), 32)
-    right = np.where(near, np.frexp(near.astype(float))[1], 32)
-    changed, runs = near ^ np.concatenate([near[1:2], near[:-1]]), near & ~(near << one)
-    series = np.array(
-        [left, right, *np.bitwise_count([near, changed]), 3 * np.bitwise_count(runs)], np.float32
-    )
-    mean = series[:3].mean(1)
-    series[:3] -= mean[:, None]
-    before, after = series[:, :at], series[:, at:]
-    slots = [
-        series.take(range(at - NEAREST, at + NEAREST), 1, mode="clip"),
-        *(2 * part.mean(1, keepdims=True) for part in (before, after, before[:, -step:], after[:, :step])),
-        *(part.std(1, keepdims=True) for part in (before, after)),
-    ]
-    measures = np.concatenate([np.concatenate(slots, 1).reshape(-1, 64), (mean - TYPICAL) / 2])
+    cycle, step = max(round(CYCLE_S * fps), NEAREST_FRAMES), max(round(STEP_S * fps), 1)
+    statistics, means = row_statistics(bits[max(row - cycle, 0) : row + cycle], min(row, cycle), step)
+    measures = np.concatenate([statistics, (means - TYPICAL) / 2])
     return np.arcsinh((measures[:, ::2] + measures[:, 1::2]).T / 3)
 
 
 def strips_of(measures: np.ndarray) -> np.ndarray:
     """(n, STRIPS, inputs) from n frames' `row_measures`: each strip's measures, and which strip it is."""
-    strips = sliding_window_view(measures, STRIP, 1)[:, ::STRIP_STEP].reshape(len(measures), STRIPS, -1)
-    places = np.broadcast_to(np.eye(STRIPS, dtype=np.float32), (len(measures), STRIPS, STRIPS))
-    return np.concatenate([strips, places], 2)
+    strips = measures[:, STRIP_PAIRS].swapaxes(2, 3).reshape(len(measures), STRIPS, -1)
+    return np.concatenate([strips, PLACES.repeat(len(measures), 0)], 2)
 
 
 def swap_logits(bits: np.ndarray, rows: list[int], features: np.ndarray, fps: float) -> np.ndarray:
