@@ -94,7 +94,9 @@ def naming_cases(setting):
     )
     yield Case(
         f"`gaitcore enroll`, {frames} PNG masks",
-        gaitcore_command("enroll", setting.scratch / "net.db", "new", folder, "--fps", fps, "--json"),
+        gaitcore_command(
+            "enroll", setting.scratch / "net.db", "new", folder, "--fps", fps, "--json", "--force"
+        ),
         lambda output: json.loads(output)["name"] == "new",
         all_cores=False,
     )
