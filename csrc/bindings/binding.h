@@ -6,6 +6,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <vector>
 
 #include "runtime/target.h"
 
@@ -32,6 +33,17 @@ class ReleaseForFrames {
  private:
   std::optional<py::gil_scoped_release> release_;
 };
+
+// Checks the aligned frames (n, 64) of some segments, and counts them.
+inline py::ssize_t count_frames(const std::vector<Array<uint64_t>>& segments) {
+  py::ssize_t count = 0;
+  for (const auto& frames : segments) {
+    require_shape(frames, "bits", {kAny, 64});
+    require(frames.shape(0) > 0, "bits must hold a frame");
+    count += frames.shape(0);
+  }
+  return count;
+}
 
 // A static instance adds the submodule `_native.<name>`.
 struct Submodule {

@@ -1,6 +1,9 @@
 #include "kernels/maps.h"
 
+#include <pybind11/stl.h>
+
 #include "bindings/binding.h"
+#include "runtime/parallel.h"
 
 namespace gaitcore {
 
@@ -11,14 +14,19 @@ static Array<bool> whole_of(const Array<uint64_t>& frames) {
   return whole;
 }
 
-static Array<float> network_maps_of(const Array<uint64_t>& frames, const Array<double>& phases) {
-  require_shape(frames, "bits", {kAny, kSide});
-  require_shape(phases, "phases", {frames.shape(0)});
-  require(frames.shape(0) > 0, "maps need a frame at least");
-  Array<float> maps({kSide, kMapWidth, kMaps});
+static Array<float> network_maps_of(const std::vector<Array<uint64_t>>& segments,
+                                    const std::vector<Array<double>>& phases) {
+  const py::ssize_t frames = count_frames(segments);
+  const int count = segments.size();
+  require(phases.size() == segments.size(), "each segment needs its phases");
+  for (int i = 0; i < count; ++i) require_shape(phases[i], "phases", {segments[i].shape(0)});
+  Array<float> maps({count, kSide, kMapWidth, kMaps});
   {
-    const ReleaseForFrames release(frames.shape(0));
-    GAITCORE_CHOSEN(pooled_maps)(frames.data(), phases.data(), frames.shape(0), maps.mutable_data());
+    const ReleaseForFrames release(frames);
+    parallel_for(count, [&](std::ptrdiff_t i) {
+      GAITCORE_CHOSEN(pooled_maps)(segments[i].data(), phases[i].data(), segments[i].shape(0),
+                                   maps.mutable_data(i));
+    });
   }
   return maps;
 }

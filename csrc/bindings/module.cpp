@@ -45,6 +45,7 @@ PYBIND11_MODULE(_native, module) {
     set_active_target(index);
   });
   module.def("set_thread_count", set_thread_count);
+  module.def("limit_this_thread", limit_this_thread);
   for (const auto& [name, define] : submodules()) {
     auto submodule = module.def_submodule(name);
     define(submodule);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -77,15 +78,17 @@ class Pool {
 Pool* pool = new Pool;
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
 std::atomic<int> threads{1};
+thread_local int most_for_this_thread = INT_MAX;
 
 }  // namespace
 
-int thread_count() { return threads; }
+int thread_count() { return std::min<int>(threads, most_for_this_thread); }
+void limit_this_thread(int count) { most_for_this_thread = std::max(count, 1); }
 void set_thread_count(int count) { threads = std::max(count, 1); }
 
 void run_tasks(std::ptrdiff_t count, void (*call)(const void*, std::ptrdiff_t), const void* context) {
   Job job{count, call, context};
-  pool->run(job, static_cast<int>(std::min<std::ptrdiff_t>(threads, count)) - 1);
+  pool->run(job, static_cast<int>(std::min<std::ptrdiff_t>(thread_count(), count)) - 1);
   if (job.error) std::rethrow_exception(job.error);
 }
 

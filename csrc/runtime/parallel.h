@@ -7,6 +7,7 @@ namespace gaitcore {
 
 int thread_count();
 void set_thread_count(int count);
+void limit_this_thread(int count);
 
 void run_tasks(std::ptrdiff_t count, void (*call)(const void*, std::ptrdiff_t), const void* context);
 

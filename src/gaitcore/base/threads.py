@@ -12,6 +12,7 @@ VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECL
 
 _count = os.process_cpu_count() or 1
 _listeners: list[Callable[[int], None]] = []
+_limit_listeners: list[Callable[[int], None]] = []
 _this_thread = threading.local()
 
 
@@ -23,6 +24,13 @@ def thread_count() -> int:
 def limit_this_thread(count: int) -> None:
     """Let the calling thread start no more than `count`, as one of several that share the cores."""
     _this_thread.most = count
+    for listener in _limit_listeners:
+        listener(count)
+
+
+def on_thread_limit(listener: Callable[[int], None]) -> None:
+    """Call `listener` on each thread that limits itself from now on, with that limit."""
+    _limit_listeners.append(listener)
 
 
 def on_thread_count(listener: Callable[[int], None]) -> None:

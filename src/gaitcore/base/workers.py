@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from gaitcore.base.errors import GaitError
 from gaitcore.base.progress import on_progress, tracked
-from gaitcore.base.threads import set_thread_count, thread_count
+from gaitcore.base.threads import limit_this_thread, set_thread_count, thread_count
 
 # Jobs travel in about this many batches, and never more than this many in one.
 BATCH = 64
@@ -60,7 +60,8 @@ def map_in_threads[Item, Outcome](
     with taking_cores() as are_free:
         if not are_free:
             return [_run(job, [item])[0] for item in tracked(items, task, len(items))]
-        with ThreadPoolExecutor(thread_count()) as pool:
+        share = max(thread_count() // max(len(items), 1), 1)
+        with ThreadPoolExecutor(thread_count(), initializer=limit_this_thread, initargs=(share,)) as pool:
             try:
                 return list(tracked(pool.map(job, items), task, len(items)))
             finally:
@@ -74,10 +75,23 @@ def taking_cores() -> Iterator[bool]:
         yield False
         return
     try:
-        with _libraries().limit(limits=1, user_api="blas"):  # its threads would spin on those cores
+        # These libraries' threads would spin on those cores.
+        with _libraries().limit(limits=1, user_api="blas"), _opencv_on_one_thread():
             yield True
     finally:
         _cores_taken.release()
+
+
+@contextmanager
+def _opencv_on_one_thread() -> Iterator[None]:
+    import cv2
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(before)
 
 
 @cache
@@ -100,22 +114,23 @@ def _local_pool(workers: int) -> Iterator[Executor]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    import cv2
-
     if sys.platform != "linux" or threading.active_count() > 1 or multiprocessing.current_process().daemon:
         with ThreadPoolExecutor(workers) as threads:
             yield threads
         return
-    opencv_threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)  # a child would wait for OpenCV's threads, which a fork leaves behind
-    gc.freeze()  # and for a closed video decoder's, if it collected that as garbage
+    # A child would wait for OpenCV's threads, which a fork leaves behind, and for a closed video decoder's,
+    # if it collected that as garbage.
+    gc.freeze()
     try:
         fork = multiprocessing.get_context("fork")
-        with threadpool_limits(1), ProcessPoolExecutor(workers, fork, _start_worker) as pool:
+        with (
+            _opencv_on_one_thread(),
+            threadpool_limits(1),
+            ProcessPoolExecutor(workers, fork, _start_worker) as pool,
+        ):
             yield pool
     finally:
         gc.unfreeze()
-        cv2.setNumThreads(opencv_threads)
 
 
 def _start_worker() -> None:

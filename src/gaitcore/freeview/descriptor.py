@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gaitcore import kernels
-from gaitcore.freeview.segment import Segment
+from gaitcore.freeview.segment import AT_ONCE, Segment
+from gaitcore.kernels.bits import outline_of_each
 
 
 def _bands(count: int) -> np.ndarray:
@@ -46,12 +46,17 @@ class Outlines:
 
 def describe(segments: Sequence[Segment]) -> np.ndarray:
     """(n, 1664) float32."""
-    return np.array([_describe(segment) for segment in segments])
+    features = np.empty((len(segments), len(WEIGHTS)), np.float32)
+    for start in range(0, len(segments), AT_ONCE):
+        features[start : start + AT_ONCE] = _describe(segments[start : start + AT_ONCE])
+    return features
 
 
-def _describe(segment: Segment) -> np.ndarray:
-    corners, extents = kernels.outline(segment.shapes)
+def _describe(segments: Sequence[Segment]) -> np.ndarray:
+    count, measures = len(segments), outline_of_each([segment.shapes for segment in segments])
+    corners, extents = (part.reshape(count, -1, 64) @ ROW_PAIRS for part in measures)
+    geis = ROW_PAIRS.T @ (np.array([segment.gei for segment in segments]) @ COLUMN_BANDS)
     # A count's root has an even variance.
-    rows = np.concatenate([corners.reshape(-1, 64), extents.reshape(-1, 64)]) @ ROW_PAIRS
-    np.sqrt(rows[:CORNER_ROWS], out=rows[:CORNER_ROWS])
-    return WEIGHTS * np.concatenate([rows, ROW_PAIRS.T @ (segment.gei @ COLUMN_BANDS)], None)
+    return WEIGHTS * np.concatenate(
+        [part.reshape(count, -1) for part in (np.sqrt(corners), extents, geis)], 1
+    )

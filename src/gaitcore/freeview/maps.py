@@ -4,10 +4,13 @@ The paper's GEI (Eq. 4) is each pixel's mean. Its first harmonics, timed from th
 widest, also tell when in the cycle it is covered. Stored networks depend on every detail here.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gaitcore import kernels
 from gaitcore.freeview.segment import Segment
+from gaitcore.kernels.bits import maps_of_each
 
 COLUMNS = slice(10, 54)  # a stride fits in these
 SHAPE = (8, 64, 44)
@@ -34,6 +37,13 @@ def segment_maps(segment: Segment) -> np.ndarray:
     maps = np.zeros(SHAPE, np.float32)
     maps[0] = segment.gei[:, COLUMNS]
     return maps
+
+
+def stacked_maps(segments: Sequence[Segment]) -> np.ndarray:
+    """(n, 8, 64, 44): the `segment_maps` of each."""
+    if any(segment.bits is None for segment in segments):
+        return np.array([segment_maps(segment) for segment in segments])
+    return maps_of_each([timed_frames(segment) for segment in segments])
 
 
 def timed_frames(segment: Segment) -> tuple[np.ndarray, np.ndarray]:

@@ -8,14 +8,11 @@ import numpy as np
 
 from gaitcore.base.errors import ArrayError
 from gaitcore.base.inference import OnnxNetwork
-from gaitcore.freeview.maps import SHAPE, segment_maps
+from gaitcore.freeview.maps import SHAPE, stacked_maps
 from gaitcore.freeview.onnx_graph import check_graph
-from gaitcore.freeview.segment import Segment
+from gaitcore.freeview.segment import AT_ONCE, Segment
 from gaitcore.freeview.strip_layers import strip_network
 from gaitcore.kernels.network import IntegerNetwork
-
-# So many segments make one call, in which other threads have Python's lock.
-AT_ONCE = 64
 
 
 class Network:
@@ -51,17 +48,16 @@ class Network:
         if not segments:
             return self.run(np.zeros(SHAPE, np.float32))[None][:0]
         parts = (segments[start : start + AT_ONCE] for start in range(0, len(segments), AT_ONCE))
-        return np.concatenate([self._embeddings(list(map(segment_maps, part))) for part in parts])
+        return np.concatenate([self._embeddings(stacked_maps(part)) for part in parts])
 
     def run(self, maps: np.ndarray) -> np.ndarray:
         """The embedding (dims,) of one segment's float32 `maps`."""
-        return self._embeddings([maps])[0]
+        return self._embeddings(maps[None])[0]
 
-    def _embeddings(self, maps: list[np.ndarray]) -> np.ndarray:
+    def _embeddings(self, maps: np.ndarray) -> np.ndarray:
         if isinstance(runner := self._runner, OnnxNetwork):
             return np.array([runner.run(maps=np.ascontiguousarray(one[None]))[0].ravel() for one in maps])
-        pictures = [one.transpose(1, 2, 0) for one in maps]
-        return runner.run(pictures if len(maps) > 1 else pictures[0][None])[0].reshape(len(maps), -1)
+        return runner.run(maps.transpose(0, 2, 3, 1))[0].reshape(len(maps), -1)
 
     @cached_property
     def _runner(self) -> IntegerNetwork | OnnxNetwork:

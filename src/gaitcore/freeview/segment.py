@@ -9,6 +9,8 @@ from gaitcore import kernels
 from gaitcore.freeview.weights import phase_shares
 from gaitcore.io.files import DEFAULT_FPS
 
+# So many segments make one call of a kernel, in which other threads have Python's lock.
+AT_ONCE = 64
 # A lone GEI is cut at this many grey levels to stand in for frames.
 GREY_LEVELS = 16
 # The views whose frames are stored mirrored. The margins keep a walk straight at or from the camera from

@@ -1,5 +1,7 @@
 """Kernels on bit-packed frames: one row of uint64 words for each frame."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -147,8 +149,15 @@ def pooled_maps(bits: ArrayLike, phases: ArrayLike) -> np.ndarray:
 
     The maps are the GEI, a cosine and a sine of the cycle and of the step, motion, and two contours.
     """
-    bits, phases = contiguous(bits, np.uint64, "bits"), contiguous(phases, np.float64, "phases")
-    return native_maps.pooled_maps(bits, phases).transpose(2, 0, 1)
+    return maps_of_each([(bits, phases)])[0]
+
+
+def maps_of_each(segments: Sequence[tuple[ArrayLike, ArrayLike]]) -> np.ndarray:
+    """(n, 8, 64, 44): the `pooled_maps` of each pair of bits and phases, on all cores. Channels lie last."""
+    return native_maps.pooled_maps(
+        [contiguous(bits, np.uint64, "bits") for bits, _ in segments],
+        [contiguous(phases, np.float64, "phases") for _, phases in segments],
+    ).transpose(0, 3, 1, 2)
 
 
 def gait_phases(bits: ArrayLike, times: ArrayLike, period: float, smoothing: float) -> np.ndarray:
@@ -191,4 +200,10 @@ def outline(bits: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         (4, 4, 64) float32: a row's area, left end, right end and span, each sorted over the frames and
         averaged by quarters.
     """
-    return native_outline.outline(contiguous(bits, np.uint64, "bits"))
+    edges, extents = outline_of_each([bits])
+    return edges[0], extents[0]
+
+
+def outline_of_each(segments: Sequence[ArrayLike]) -> tuple[np.ndarray, np.ndarray]:
+    """What `outline` gives for each segment's bits, along a first axis, on all cores."""
+    return native_outline.outlines([contiguous(bits, np.uint64, "bits") for bits in segments])

@@ -3,7 +3,7 @@
 import os
 
 from gaitcore.base.errors import ArrayError
-from gaitcore.base.threads import on_thread_count
+from gaitcore.base.threads import on_thread_count, on_thread_limit
 from gaitcore.kernels import _native
 
 _WIDEST = len(_native.supported_targets()) - 1
@@ -47,5 +47,6 @@ def set_instruction_set(name: str) -> None:
 
 
 on_thread_count(_native.set_thread_count)
+on_thread_limit(_native.limit_this_thread)
 if forced := os.environ.get("GAITCORE_ISA"):
     set_instruction_set(forced)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gaitcore.base.errors import NoWalkError, expect
 from gaitcore.base.progress import tracked
+from gaitcore.base.workers import taking_cores
 from gaitcore.io.files import DEFAULT_FPS, StrPath
 from gaitcore.io.frames import Frame
 from gaitcore.io.masks import MaskSequence
@@ -67,7 +68,8 @@ class Recording:
     def tracks(self) -> list[Track]:
         """Every track, in order of appearance; perhaps none."""
         steps = tracked(self.steps(), self.video.path.name, self.video.frame_count)
-        tracks = sorted((track for step in steps for track in step.ended), key=lambda track: track.id)
+        with taking_cores():  # to decode ahead
+            tracks = sorted((track for step in steps for track in step.ended), key=lambda track: track.id)
         front_end = self.follower.front_end
         require_steady(self.video, front_end, sum(len(track.silhouettes) for track in tracks) > self.fps / 2)
         return _without_flicker(tracks) if front_end and front_end.finds_blobs else tracks
