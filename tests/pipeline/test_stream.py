@@ -72,6 +72,23 @@ def test_a_match_that_only_just_passes_does_not_win_by_being_looked_at_often():
     assert not any(verdict.look(Match("ana", [], 0.009), 0, 0.01) for _ in range(20))
 
 
+def test_someone_who_is_like_nobody_is_looked_at_less_often_until_that_changes():
+    verdict, times = Verdict(1, 0, 1), []
+    for chance in 0.9, 0.9, 0.9, 0.9, 0.9, 1e-4:
+        verdict.look(Match("ana" if chance < 0.01 else None, [], chance), verdict.due_s, 0.01)
+        times.append(verdict.due_s)
+    assert times == [2, 4, 8, 16, 24, 24.5]
+
+
+def test_frames_that_were_looked_at_once_do_not_confirm_a_name():
+    masks, stream = passing(1, masks=True), Stream(gallery_of(1, 2))
+    numbers = iter(range(len(masks)))
+    while not any(verdict.match for verdict in stream._verdicts.values()):
+        assert not stream.push(masks[next(numbers)])
+    assert [verdict.match.name for verdict in stream._verdicts.values()] == ["p1"]
+    assert not [event for _ in range(25) for event in stream.push(0 * masks[0])]
+
+
 def test_memory_does_not_grow_with_a_track():
     walker, camera = simulate.Walker.random(1), simulate.camera_at(90, size=(128, 96))
     [*masks] = (mask for (mask,) in simulate.film([walker.walk([(-1.5, 0), (1.5, 0)], fps=10)], [camera]))

@@ -50,6 +50,11 @@ class CameraFeed:
     def is_blind(self) -> bool:
         return bool(self._follower.front_end and self._follower.front_end.is_blind)
 
+    def last_seen(self, track: int) -> int:
+        """The latest frame in which the track gave a silhouette; -1 if none has."""
+        assert self._follower.front_end, "a track is open, so it has started"
+        return self._follower.front_end.last_seen(track - self._before)
+
     def look(self, track: int) -> Sight:
         assert self._follower.front_end, "a track is open, so it has started"
         return self._sight(self._follower.front_end.track(track - self._before))
@@ -77,9 +82,7 @@ class RigFeed:
 
     def __init__(self, followers: list[Follower], rig: "RigTracker", source: str, before: int) -> None:
         self._followers, self._rig, self._source, self._before = followers, rig, source, before
-        self._masks: list[dict[int, np.ndarray]] = [
-            {} for _ in followers
-        ]  # those that wait for other cameras
+        self._masks: list[dict[int, np.ndarray]] = [{} for _ in followers]  # they wait for other cameras
 
     @property
     def ids(self) -> list[int]:
@@ -88,6 +91,9 @@ class RigFeed:
     @property
     def boxes(self) -> dict[int, tuple[float, ...]]:
         return {}
+
+    def last_seen(self, track: int) -> int:
+        return self._rig.last_seen(track - self._before)
 
     def look(self, track: int) -> Sight:
         template = self._rig.template(track - self._before)

@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from gaitcore.gallery import Match
+from gaitcore.gallery.decision import HOPELESS
 from gaitcore.walks.walk import Walk
 
 # Looks come this often while the verdict is open, and ever less often, down to the second, as it holds.
 EAGER_S, IDLE_S = 0.5, 4.0
+# A name rests on about this much of a track: long enough for several views, and to forget a mix-up.
+WINDOW_S = 8
 # Looks share most of their frames, so the bar stops rising at this many.
 STRICTEST = 4
 
@@ -26,6 +29,7 @@ class Verdict:
     name: str | None = None
     match: Match | None = None
     walk: Walk | None = None  # what `match` is of
+    seen_until: int = -1  # the latest frame with a silhouette that was looked at
     companions: set[int] = field(default_factory=set)  # the open tracks that were in view with it
     taken: set[str] = field(default_factory=set)  # the names with which its companions ended
     _looks: int = 0
@@ -41,7 +45,10 @@ class Verdict:
         before, self._proposed = self._proposed, match.name if sure else None
         if self._proposed != before:
             return False
-        if self._looks > 2:
+        if not (self.name or before) and match.false_accept >= HOPELESS:
+            # Only as many frames again could turn so poor a match into a name.
+            self.due_s = seconds + min(max(seconds - self.since_s, EAGER_S), WINDOW_S)
+        elif self._looks > 2:
             self.due_s = seconds + min(self._looks - 1, IDLE_S)
         changed, self.name = self.name != before, before
         return changed

@@ -14,7 +14,7 @@ from gaitcore.io.live import Live
 from gaitcore.io.urls import is_live, redacted
 from gaitcore.pipeline.events import Event, Kind
 from gaitcore.pipeline.feeds import CameraFeed, RigFeed, Sight
-from gaitcore.pipeline.naming import Verdict
+from gaitcore.pipeline.naming import WINDOW_S, Verdict
 from gaitcore.pipeline.reading import open_recording
 from gaitcore.pipeline.viewpoint import Viewpoint
 from gaitcore.scene.images import as_bgr
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 
 # No cycle is complete sooner than this after someone is first seen.
 FIRST_LOOK_S = 0.7
-# A name rests on about this much of a track: long enough for several views, and to forget a mix-up.
-WINDOW_S = 8
 
 
 class Stream:
@@ -239,7 +237,12 @@ class Stream:
             if verdict.track in in_view:
                 verdict.companions |= in_view - {verdict.track}
         for verdict in verdicts:
-            if verdict.due_s <= self._seconds:
+            # Two looks at the same frames would always agree.
+            if (
+                verdict.due_s <= self._seconds
+                and (last := feed.last_seen(verdict.track)) > verdict.seen_until
+            ):
+                verdict.seen_until = last
                 events += self._look(feed.look(verdict.track))
         self._in_view = [(track, self._verdicts[track].name, box) for track, box in boxes.items()]
         return events

@@ -99,6 +99,9 @@ class FrontEnd:
             return False
         return self.scene.background is None or self.scene.background.invalid
 
+    def last_seen(self, number: int) -> int:
+        return self._recorders[number].last_seen
+
     def track(self, number: int) -> Track:
         return self._recorders[number].track(number, self._setup.fps)
 

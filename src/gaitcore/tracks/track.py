@@ -69,11 +69,13 @@ class Recorder:
         self._silhouettes: list[Silhouettes] = []
         self._picture: np.ndarray | None = None
         self._pictured_px = 0.0
+        self.last_seen = -1  # the latest frame that gave a silhouette
 
     def add(self, sightings: Iterable[Sighting], frame: np.ndarray, keep_from: float) -> None:
         """Take `sightings`, of which the last is in `frame`, and forget those before frame `keep_from`."""
         self._waiting += sightings
-        self._photograph(frame, self._waiting[-1])
+        self._photograph(frame, latest := self._waiting[-1])
+        self.last_seen = latest.frame if latest.cutout else self.last_seen
         if len(self._waiting) >= BATCH:
             self._flush()
         while len(self._boxes) > 1 and self._boxes[0][-1, 0] < keep_from:

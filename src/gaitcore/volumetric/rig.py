@@ -169,6 +169,10 @@ class RigTracker:
         self.ids = []
         return list(self._windows)
 
+    def last_seen(self, id_: int) -> int:
+        """The latest frame that a live track's template could use; -1 if there is none."""
+        return max(self._windows[id_].frames[-1:], default=-1)
+
     def template(self, id_: int) -> RigTemplate | None:
         """The template of a live track or of one that has just ended; None if it has not walked a cycle."""
         window = self._windows[id_]
