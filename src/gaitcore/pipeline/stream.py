@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaitcore.base.errors import ArrayError, GaitError, NotEnrolledError, expect
+from gaitcore.base.workers import taking_cores
 from gaitcore.gallery import Gallery, Match
 from gaitcore.io.files import DEFAULT_FPS, StrPath
 from gaitcore.io.frames import Frame
@@ -179,9 +180,13 @@ class Stream:
         try:
             for frame in self._open(str(source), stop, report):
                 self.latest = frame or self.latest
-                yield from (
-                    self._push(self._first + frame.number, [frame], [frame.size]) if frame else self.finish()
-                )
+                with taking_cores():  # to decode ahead
+                    events = (
+                        self._push(self._first + frame.number, [frame], [frame.size])
+                        if frame
+                        else self.finish()
+                    )
+                yield from events
                 was, blind = blind, isinstance(self._feed, CameraFeed) and self._feed.is_blind
                 if blind and not was:
                     report("the camera moves or the light has changed; nobody is seen until it settles")
