@@ -36,7 +36,7 @@ def backup(database: Database, path: StrPath) -> None:
 def _copy(database: Database, file: BinaryIO, path: StrPath) -> None:
     # SQLite can open only a file that has a name, and a file that has lost its name cannot get another.
     with private_draft(path) as draft, draft.open("rb") as scratch, translated(path):
-        with closing(sqlite3.connect(f"{draft.absolute().as_uri()}?nolock=1", uri=True)) as copy:
+        with closing(sqlite3.connect(wal.uri_of(draft, "nolock=1"), uri=True)) as copy:
             # With these, SQLite neither makes side files nor looks for the file's name again.
             for setting in "locking_mode = EXCLUSIVE", "journal_mode = OFF", "synchronous = OFF":
                 copy.execute(f"PRAGMA {setting}")

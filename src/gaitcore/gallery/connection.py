@@ -65,7 +65,7 @@ class Connection:
                 if self._sql is None or inode != self.file_version:  # another file was moved over it
                     self._disconnect()
                     wal.discard_foreign_log(path := self._path.resolve())
-                    self._sql, self.file_version = self._connect(f"{path.as_uri()}?mode=rw"), inode
+                    self._sql, self.file_version = self._connect(wal.uri_of(path, "mode=rw")), inode
         yield self._sql
 
     def _connect(self, address: str, *first_settings: str) -> sqlite3.Connection:
@@ -112,7 +112,7 @@ class ReadOnlyConnection(Connection):
             options, settings = "mode=ro&immutable=1", []
         changed = ChangedError(f"{self._path}: it is written too often to be read; try again later")
         try:
-            with closing(self._connect(f"{path.as_uri()}?{options}", *settings)) as sql:
+            with closing(self._connect(wal.uri_of(path, options), *settings)) as sql:
                 yield sql
         except Exception as error:
             # A writer that is just opening the file has yet to build the log's index.

@@ -12,6 +12,7 @@ import struct
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 # SQLite itself adds 1 when it rewrites the whole file, so the remainder counts the rewrites.
 WRITE_STEP = 1024
@@ -28,6 +29,11 @@ class Log(NamedTuple):
     pages: set[int]  # that they wrote
     cookies: list[int]  # of each header that they wrote, in order
     size: int  # of the file after the last, in pages; 0 if none was committed
+
+
+def uri_of(path: Path, options: str) -> str:
+    """SQLite's name for a file with `options`. `Path.as_uri` would load an HTTP client, which takes 20 ms."""
+    return f"file://{quote(os.fsencode(path.absolute()))}?{options}"
 
 
 def log_of(path: Path) -> Path:
@@ -54,7 +60,7 @@ def has_foreign_log(path: Path) -> bool:
         return False
     before = stamp(path), stamp(log_of(path))
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as alone:
+        with closing(sqlite3.connect(uri_of(path, "immutable=1"), uri=True)) as alone:
             cookie, size = (
                 alone.execute(f"PRAGMA {n}").fetchone()[0] for n in ("schema_version", "page_count")
             )
