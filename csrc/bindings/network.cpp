@@ -37,7 +37,7 @@ static Layer layer_of(const py::handle& given, const std::vector<Layer>& before)
     if (!to.empty()) std::memcpy(to.data(), from.data(), to.size() * sizeof to[0]);
   };
   copy("weights", layer.weights), copy("weight_sums", layer.weight_sums);
-  copy("scales", layer.scales), copy("biases", layer.biases);
+  copy("scales", layer.scales), copy("biases", layer.biases), copy("pairs", layer.pairs);
   const size_t count = layer.scales.size();
   require(layer.biases.size() == count && layer.weight_sums.size() == count,
           "a layer's arrays differ in length");

@@ -41,6 +41,12 @@ class Convolution {
   }
 
  private:
+  static Sums word_at(const uint8_t* from) {
+    int32_t word;
+    std::memcpy(&word, from, sizeof word);
+    return broadcast(word);
+  }
+
   template <int kVectors>
   void run_channels(int channel, int vectors) const {
     if constexpr (kVectors > 1) {
@@ -68,6 +74,8 @@ class Convolution {
   [[gnu::noinline]] void sum_tile(const uint8_t* const* from, int channel, Sums* out) const {
     constexpr bool kBytes = std::is_same_v<T, uint8_t>;
     const int32_t* weights[kVectors];
+    // Where pairs are taken, a tile's channels are one block.
+    [[maybe_unused]] const uint8_t* pairs = &layer_.pairs[channel / kBlockChannels * layer_.rows * words_];
     Sums sums[kPixels][kVectors];
 #pragma GCC unroll 8
     for (int v = 0; v < kVectors; ++v) {
@@ -82,17 +90,31 @@ class Convolution {
       std::ptrdiff_t at = row * input_.row_bytes;
       const std::ptrdiff_t row_end = at + 4 * words_;
       do {
+        if constexpr (kBytes && kHasBytePairs && !kFused) {
+          for (; at + 4 < row_end && pairs[step / kBlockChannels]; at += 8, step += 2 * kBlockChannels) {
+            Sums own[kVectors][2];
+#pragma GCC unroll 8
+            for (int i = 0; i < 2 * kVectors; ++i)
+              own[i / 2][i % 2] = load(weights[i / 2] + step + i % 2 * kBlockChannels);
+#pragma GCC unroll 8
+            for (int p = 0; p < kPixels; ++p) {
+              const Sums values[2] = {word_at(from[p] + at), word_at(from[p] + at + 4)};
+#pragma GCC unroll 8
+              for (int v = 0; v < kVectors; ++v) sums[p][v] = dot_byte_pair(sums[p][v], values, own[v]);
+            }
+          }
+          if (at == row_end) break;
+        }
         Sums own[kVectors];
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) own[v] = load(weights[v] + step);
 #pragma GCC unroll 8
         for (int p = 0; p < kPixels; ++p) {
-          int32_t word;
-          std::memcpy(&word, from[p] + at, sizeof word);
+          const Sums values = word_at(from[p] + at);
 #pragma GCC unroll 8
           for (int v = 0; v < kVectors; ++v) {
-            sums[p][v] = kBytes ? dot_bytes<kFused>(sums[p][v], broadcast(word), own[v])
-                                : dot_shorts<kFused>(sums[p][v], broadcast(word), own[v]);
+            sums[p][v] = kBytes ? dot_bytes<kFused>(sums[p][v], values, own[v])
+                                : dot_shorts<kFused>(sums[p][v], values, own[v]);
           }
         }
         step += kBlockChannels;

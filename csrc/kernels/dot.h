@@ -69,6 +69,23 @@ inline Sums dot_bytes(Sums sums, Sums values, Sums weights) {
 #endif
 }
 
+// AVX2 widens its 16-bit sums by a second multiplication, which two words can share.
+#if defined(__AVX2__) && !defined(__AVX512BW__)
+constexpr bool kHasBytePairs = true;
+#else
+constexpr bool kHasBytePairs = false;
+#endif
+
+// Two `dot_bytes` at once, for weights so small that four products fit 16 bits.
+inline Sums dot_byte_pair(Sums sums, const Sums (&values)[2], const Sums (&weights)[2]) {
+#if defined(__AVX2__) && !defined(__AVX512BW__)
+  const auto products = [&](int i) { return _mm256_maddubs_epi16(__m256i(values[i]), __m256i(weights[i])); };
+  return sums + Sums(_mm256_madd_epi16(_mm256_add_epi16(products(0), products(1)), _mm256_set1_epi16(1)));
+#else
+  return dot_bytes<false>(dot_bytes<false>(sums, values[0], weights[0]), values[1], weights[1]);
+#endif
+}
+
 // One byte for each lane.
 inline Vector<float> load_bytes(const uint8_t* from) {
 #if defined(__AVX512VNNI__)

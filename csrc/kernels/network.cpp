@@ -19,7 +19,7 @@ void expect(bool fits) {
 
 int whole_blocks(int channels) { return (channels + kBlockChannels - 1) / kBlockChannels * kBlockChannels; }
 
-// `stored` values of T for each pixel. Integers get a border, and are filled with `zero`.
+// `stored` values of T for each pixel. Integers get a border of `zero`.
 template <class T>
 Tensor make_tensor(int height, int width, int channels, int stored, int zero) {
   constexpr int kBorder = !std::is_same_v<T, float>, kAlignment = 64;
@@ -28,8 +28,12 @@ Tensor make_tensor(int height, int width, int channels, int stored, int zero) {
   Tensor tensor{height, width, channels, zero, pixel, row, nullptr, nullptr};
   tensor.memory.reset(new uint8_t[size + kAlignment]);
   uint8_t* start = tensor.memory.get() + -reinterpret_cast<uintptr_t>(tensor.memory.get()) % kAlignment;
-  if (kBorder) std::memset(start, zero, size);
   tensor.first = start + kBorder * (row + pixel);
+  if (kBorder) {
+    std::memset(start, zero, row + pixel);
+    for (int y = 0; y < height; ++y)
+      std::memset(tensor.at<T>(y, width), zero, y + 1 < height ? 2 * pixel : pixel + row + 4);
+  }
   return tensor;
 }
 
@@ -79,6 +83,7 @@ Tensor convolve(const Layer& layer, const Tensor& input, float unit, [[maybe_unu
   const size_t channels = whole_blocks(layer.channels);
   expect(input.zero != kFloats && spare_rows >= 0 && spare_columns >= 0);
   expect(layer.scales.size() == channels && layer.weights.size() == channels / kBlockChannels * words);
+  expect(layer.pairs.size() == layer.weights.size());
   Tensor output = result_of(layer, spare_rows / layer.stride + 1, spare_columns / layer.stride + 1);
 #if defined(GAITCORE_NEON) || (defined(__AVX2__) && !defined(__AVX512BW__))
   if (fused) {

@@ -29,6 +29,7 @@ struct Layer {
   bool rectified, is_output;
   int rows, columns, stride, pad_rows, pad_columns;  // of a convolution's window
   std::vector<WeightBlock> weights;  // (blocks of channels, rows, words in a row of the window)
+  std::vector<uint8_t> pairs;        // for each of those: whether `dot_byte_pair` may take it with the next
   std::vector<int32_t> weight_sums;  // for each channel, as are the next two
   std::vector<float> scales, biases;
 };

@@ -62,6 +62,7 @@ class Layer(NamedTuple):
     biases: np.ndarray
     weight_sums: np.ndarray
     weights: np.ndarray = np.empty(0, np.int8)
+    pairs: np.ndarray = np.empty(0, bool)
     rectified: bool = False
     is_output: bool = False
     rows: int = 1
@@ -111,8 +112,10 @@ class Builder:
         weights, scales, biases = (
             _widened(part, 0, _whole_blocks(outputs)) for part in (weights, scales, biases)
         )
+        packed = _packed(weights, stored)
+        pairs = _byte_pairs(packed) if weights.dtype == np.int8 else np.zeros(packed.shape[:2], bool)
         return self._add(
-            operation, source, source, outputs, coding, scales, biases, weights=_packed(weights, stored),
+            operation, source, source, outputs, coding, scales, biases, weights=packed, pairs=pairs,
             weight_sums=weights.sum((1, 2, 3), np.int32), rectified=rectified, rows=rows, columns=columns,
             stride=stride, pad_rows=pads[0], pad_columns=pads[1],
         )  # fmt: skip
@@ -233,3 +236,12 @@ def _packed(weights: np.ndarray, stored: int) -> np.ndarray:
     return np.ascontiguousarray(
         lines.view(np.int32).reshape(len(lines) // BLOCK, BLOCK, -1).transpose(0, 2, 1)
     )
+
+
+def _byte_pairs(packed: np.ndarray) -> np.ndarray:
+    """For each block's words, whether adding the next word's 16-bit sums can never overflow."""
+    first, second = packed.view(np.int8)[..., ::2].astype(np.int16), packed.view(np.int8)[..., 1::2]
+    sums, sizes = first + second, np.abs(first) + np.abs(second)
+    # Twice the sum of the positive weights, or of the negative ones if that is larger.
+    twice = sizes + np.roll(sizes, -1, 1) + np.abs(sums + np.roll(sums, -1, 1))
+    return twice.max(2) <= 4 * LARGEST_BYTE_WEIGHT
