@@ -154,7 +154,9 @@ class FrontEnd:
         return [person for person in people if not (self._ignored and self._ignored.hold(person))]
 
     def _painted(self, people: Sequence[Person], frame: np.ndarray) -> np.ndarray:
-        """The mask of everyone."""
+        """The mask of everyone; blank if nothing will read it."""
+        if self._may_skip and self.scene and not self.scene.checked:
+            return np.broadcast_to(np.uint8(0), frame.shape[:2])
         mask = np.zeros(frame.shape[:2], np.uint8)
         if self._setup.gives_masks and self.scene and self.scene.background:
             # One camera that misses someone carves them away, so subtraction fills in what was not found.
