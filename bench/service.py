@@ -66,8 +66,8 @@ class Clip:
         options = {"preset": "veryfast", "bf": "0", "g": str(self.fps), "sc_threshold": "0"}
         with av.open(str(path), "w", "mp4") as output:
             stream = output.add_stream("libx264", self.fps, options)
-            stream.width, stream.height = self.size
-            stream.bit_rate = round(2e6 * self.size[0] * self.size[1] / (1280 * 720))
+            stream.codec_context.width, stream.codec_context.height = self.size
+            stream.codec_context.bit_rate = round(2e6 * self.size[0] * self.size[1] / (1280 * 720))
             for _, (image,) in zip(
                 range(frames), simulate.film_colour([self._motion(), later], [camera]), strict=False
             ):
