@@ -89,6 +89,16 @@ def test_frames_that_were_looked_at_once_do_not_confirm_a_name():
     assert not [event for _ in range(25) for event in stream.push(0 * masks[0])]
 
 
+def test_nor_do_they_confirm_one_when_a_long_track_ends():
+    masks, stream = iter(passing(1, masks=True)), Stream(gallery_of(1, 2))
+    while not any(verdict.match for verdict in stream._verdicts.values()):
+        stream.push(next(masks))
+    [verdict] = stream._verdicts.values()
+    assert verdict.match.name == "p1"
+    verdict.since_s -= 60
+    assert story(stream.finish()) == [("ended", 1, None)]
+
+
 def test_memory_does_not_grow_with_a_track():
     walker, camera = simulate.Walker.random(1), simulate.camera_at(90, size=(128, 96))
     [*masks] = (mask for (mask,) in simulate.film([walker.walk([(-1.5, 0), (1.5, 0)], fps=10)], [camera]))

@@ -25,6 +25,7 @@ class Sight(NamedTuple):
     walk: Walk | None
     box: tuple[float, ...] | None = None  # the latest left, top, right and bottom, for one camera
     picture: np.ndarray | None = None
+    last_seen: int = -1  # the latest frame that showed them whole
 
 
 class CameraFeed:
@@ -74,7 +75,8 @@ class CameraFeed:
             walk = self._known.walk_of_track(track, self._source)
         except NoWalkError:
             walk = None
-        return Sight(track.id, walk, tuple(track.boxes[-1].round(1).tolist()), track.picture)
+        last_seen = int(track.silhouettes.frames.max(initial=-1))
+        return Sight(track.id, walk, tuple(track.boxes[-1].round(1).tolist()), track.picture, last_seen)
 
 
 class RigFeed:
@@ -97,7 +99,8 @@ class RigFeed:
 
     def look(self, track: int) -> Sight:
         template = self._rig.template(track - self._before)
-        return Sight(track, RigWalk.from_template(template, self._source, track) if template else None)
+        walk = RigWalk.from_template(template, self._source, track) if template else None
+        return Sight(track, walk, last_seen=self.last_seen(track))
 
     def push(self, number: int, frames: Sequence[np.ndarray | Frame]) -> list[Sight]:
         return self._carve(

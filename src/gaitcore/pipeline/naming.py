@@ -29,11 +29,16 @@ class Verdict:
     name: str | None = None
     match: Match | None = None
     walk: Walk | None = None  # what `match` is of
-    seen_until: int = -1  # the latest frame with a silhouette that was looked at
     companions: set[int] = field(default_factory=set)  # the open tracks that were in view with it
     taken: set[str] = field(default_factory=set)  # the names with which its companions ended
     _looks: int = 0
     _proposed: str | None = None
+    _seen_until: int = -1
+
+    def advance(self, last_seen: int) -> bool:
+        """Whether the frame `last_seen` is new. Without one, a look would always agree with the last."""
+        before, self._seen_until = self._seen_until, max(self._seen_until, last_seen)
+        return last_seen > before
 
     def look(self, match: Match | None, seconds: float, rate: float) -> bool:
         """Take the next look, which is None if it showed no whole cycle. True if the name has changed."""

@@ -242,12 +242,7 @@ class Stream:
             if verdict.track in in_view:
                 verdict.companions |= in_view - {verdict.track}
         for verdict in verdicts:
-            # Two looks at the same frames would always agree.
-            if (
-                verdict.due_s <= self._seconds
-                and (last := feed.last_seen(verdict.track)) > verdict.seen_until
-            ):
-                verdict.seen_until = last
+            if verdict.due_s <= self._seconds and verdict.advance(feed.last_seen(verdict.track)):
                 events += self._look(feed.look(verdict.track))
         self._in_view = [(track, self._verdicts[track].name, box) for track, box in boxes.items()]
         return events
@@ -288,7 +283,7 @@ class Stream:
         verdict = self._verdict(sight.track)
         before, events = verdict.name, []
         if self._seconds - verdict.since_s > WINDOW_S:
-            events = self._look(sight)
+            events = self._look(sight) if verdict.advance(sight.last_seen) else []
         elif sight.walk and verdict.settle(self._identify(sight.walk, verdict)):
             events = self._renaming(verdict, before, sight)
         del self._verdicts[sight.track]
