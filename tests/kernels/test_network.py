@@ -37,7 +37,7 @@ def test_bytes_are_convolved_exactly(instruction_set, three_threads, shape, fuse
     rng, pads = np.random.default_rng(0), ((rows - 1) // 2, (columns - 1) // 2)
     pixels = rng.integers(0, 256, (3, height, width, inputs), np.uint8)
     weights = rng.integers(-largest, largest + 1, (outputs, inputs, rows, columns), np.int8)
-    pixels[0], weights[0, ..., 0], weights[1, ..., -1] = 255, largest, -largest
+    pixels[0], weights[0], weights[1] = 255, largest, -largest
     biases, scales = rng.normal(size=outputs), rng.uniform(0.5, 1, outputs)
     builder = Builder(inputs, Coding(0.5, 100))
     result = builder.convolve(builder.input, weights, biases, weight_scales=scales, stride=stride, pads=pads)
