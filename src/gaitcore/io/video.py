@@ -75,7 +75,7 @@ class Video:
             raise ArrayError(f"the frame rate is {fps}; it must be above 0")
         self.path = Path(path)
         self.notes: list[str] = []
-        self._reader: "Photographs | VideoFile"
+        self._reader: Photographs | VideoFile
         if self.path.is_dir() or suffix(self.path.name) in IMAGE_SUFFIXES:
             self._reader = Photographs(self.path, fps, self._note)
         else:

@@ -186,7 +186,7 @@ def _carry(angles: np.ndarray, outfit: Outfit, side: int, rng: np.random.Generat
     elif outfit.bag == "umbrella":
         sides, swing, bend = [side], 0.1, rng.uniform(100, 130)
     elif outfit.bag == "shoulder" and rng.random() < 0.6:
-        sides, swing, bend = [side], rng.uniform(0.1, 0.6), float(rng.choice([15, 25, 70, 140]))
+        sides, swing, bend = [side], rng.uniform(0.1, 0.6), rng.choice([15, 25, 70, 140])
     elif outfit.coat and rng.random() < 0.1:
         sides, swing, bend = [0, 1], 0.15, 45.0
     else:

@@ -32,7 +32,7 @@ def variations(volume: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndar
     yield _with_ellipsoid(volume, back, rng.uniform((8, 4, 6), (13, 7, 9)))
 
     # A hull is too thick where no camera looks along it, and that turns with the walk's direction.
-    for step in (0, 1, 0), (0, 0, 1), (0, 1, int(diagonal)):
+    for step in (0, 1, 0), (0, 0, 1), (0, 1, diagonal):
         yield _blended(volume, _dilated(volume, step), 0.5)
     rotation = cv2.getRotationMatrix2D(tuple(MIDDLE[::-1]), float(turn * HEADING_ERROR), 1)
     yield warp_layers(volume, np.broadcast_to(rotation, (len(volume), 2, 3)))
